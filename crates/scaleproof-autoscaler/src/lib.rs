@@ -1,0 +1,1 @@
+//! The reference Kubernetes node autoscaler for AWS Auto Scaling groups.

@@ -1,0 +1,1 @@
+//! Compact pods and nodes, and whether a pod can run on a node.

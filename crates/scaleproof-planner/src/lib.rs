@@ -1,0 +1,1 @@
+//! Pure autoscaling decisions: a snapshot in, a plan with reasons out.

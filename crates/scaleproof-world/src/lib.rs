@@ -1,0 +1,1 @@
+//! The cluster, cloud and gate that an autoscaler under test lives in.

@@ -1,0 +1,1 @@
+//! A conformance harness for Kubernetes node autoscalers on AWS Auto Scaling groups.
