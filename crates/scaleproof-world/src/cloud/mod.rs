@@ -1,0 +1,109 @@
+//! The embedded cloud: Auto Scaling groups and their instances, with AWS's bounds, delays and failures.
+
+mod change;
+mod describe;
+mod ec2;
+mod group;
+mod instance_types;
+mod query;
+
+use std::collections::BTreeMap;
+
+pub use self::group::Launches;
+pub(crate) use self::group::{Group, LaunchSource};
+pub use self::instance_types::InstanceType;
+pub use self::query::AwsError;
+pub(crate) use self::query::AwsResult;
+use crate::Clock;
+use crate::trace::{AwsCall, AwsService, Event};
+
+/// The region that everything is in.
+pub const REGION: &str = "us-east-1";
+/// The zone that everything is in.
+pub const ZONE: &str = "us-east-1a";
+const ACCOUNT: &str = "000000000000";
+/// AWS's default quota of groups in a region.
+const GROUP_QUOTA: usize = 500;
+
+#[derive(Debug)]
+pub(crate) struct Cloud {
+    groups: BTreeMap<String, Group>,
+    /// What deleted groups left for the trace to record.
+    journal: Vec<Event>,
+    pub launch_templates: BTreeMap<String, &'static InstanceType>,
+    pub group_quota: usize,
+    /// Nodes named so far in each group. It outlives the group, so that no name is used twice.
+    pub named: BTreeMap<String, usize>,
+    clock: Clock,
+}
+
+impl Cloud {
+    pub fn new(clock: Clock) -> Self {
+        Self {
+            groups: BTreeMap::new(),
+            journal: Vec::new(),
+            launch_templates: BTreeMap::new(),
+            group_quota: GROUP_QUOTA,
+            named: BTreeMap::new(),
+            clock,
+        }
+    }
+
+    /// Carries out a call and returns the XML of its reply.
+    pub fn serve(&mut self, call: &AwsCall) -> AwsResult<String> {
+        use AwsService::{AutoScaling, Ec2};
+        let result = match (call.service, call.action.as_str()) {
+            (AutoScaling, "DescribeAutoScalingGroups") => self.describe_groups(call),
+            (AutoScaling, "DescribeScalingActivities") => self.describe_activities(call),
+            (AutoScaling, "DescribeLaunchConfigurations") => {
+                self.describe_launch_configurations(call)
+            }
+            (AutoScaling, "SetDesiredCapacity") => self.set_desired_capacity(call),
+            (AutoScaling, "TerminateInstanceInAutoScalingGroup") => self.terminate_instance(call),
+            (AutoScaling, "SetInstanceProtection") => self.set_instance_protection(call),
+            (AutoScaling, "CreateAutoScalingGroup") => self.create_group(call),
+            (AutoScaling, "DeleteAutoScalingGroup") => self.delete_group(call),
+            (Ec2, "DescribeInstanceTypes") => ec2::describe_instance_types(call),
+            (Ec2, "DescribeLaunchTemplateVersions") => self.describe_launch_template_versions(call),
+            (_, action) => Err(AwsError::unsupported(format!("the AWS action {action}"))),
+        }?;
+        Ok(query::reply_xml(call, result))
+    }
+
+    pub fn add_group(&mut self, group: Group) -> AwsResult<&mut Group> {
+        if self.groups.contains_key(&group.name) {
+            return Err(AwsError::new(
+                "AlreadyExists",
+                format!("A group with the name {} already exists", group.name),
+            ));
+        }
+        if self.groups.len() >= self.group_quota {
+            return Err(AwsError::new(
+                "LimitExceeded",
+                format!("You may not have more than {} Auto Scaling groups", self.group_quota),
+            ));
+        }
+        Ok(self.groups.entry(group.name.clone()).or_insert(group))
+    }
+
+    pub fn group_mut(&mut self, name: &str) -> AwsResult<&mut Group> {
+        let unknown = || AwsError::validation(format!("AutoScalingGroup name not found - {name}"));
+        self.groups.get_mut(name).ok_or_else(unknown)
+    }
+
+    /// The facts that the trace has yet to record.
+    pub fn take_journal(&mut self) -> Vec<Event> {
+        let mut facts = std::mem::take(&mut self.journal);
+        self.groups.values_mut().for_each(|group| facts.append(&mut group.journal));
+        facts
+    }
+
+    /// The group that lists an instance.
+    pub fn group_with(&mut self, id: &str) -> AwsResult<&mut Group> {
+        self.groups.values_mut().find(|group| group.instance(id).is_some()).ok_or_else(|| {
+            AwsError::validation(format!(
+                "Instance Id not found - No managed instance found for instance ID: {id}"
+            ))
+        })
+    }
+}

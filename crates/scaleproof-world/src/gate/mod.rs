@@ -1,0 +1,134 @@
+//! The one door between a subject and its world. It records every call, and can hold or fail any.
+
+mod credentials;
+mod listener;
+mod rules;
+mod wire;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{Request, Response, StatusCode};
+use parking_lot::Mutex;
+
+pub use self::credentials::{Credentials, CredentialsError};
+pub use self::listener::Listeners;
+pub use self::rules::{Effect, Rule, Times};
+pub use self::wire::Body;
+use self::wire::{Asked, Outcome};
+use crate::World;
+use crate::trace::{Call, Event, Interference, Ledger, Seq};
+
+/// Which API a request is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Door {
+    /// The Kubernetes API server.
+    Kubernetes,
+    /// AWS.
+    Aws,
+}
+
+/// The connection broke before a reply came.
+#[derive(Debug, thiserror::Error)]
+#[error("the gate dropped the connection")]
+pub struct ReplyLost;
+
+/// The gate of one world. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Gate {
+    world: World,
+    secret: Arc<str>,
+    rules: Arc<Mutex<Vec<Rule>>>,
+}
+
+impl Gate {
+    /// A gate that wants `secret` as the bearer token for Kubernetes and the access key id for AWS.
+    pub fn new(world: World, secret: &str) -> Self {
+        Self { world, secret: secret.into(), rules: Arc::default() }
+    }
+
+    /// Applies `effect` to the calls that `matches` picks. Of several rules, the oldest applies.
+    pub fn add_rule(
+        &self,
+        effect: Effect,
+        times: Times,
+        matches: impl Fn(&Call, &Ledger) -> bool + Send + Sync + 'static,
+    ) -> Rule {
+        let rule = Rule::new(effect, times, matches);
+        self.rules.lock().push(rule.clone());
+        rule
+    }
+
+    /// Lifts every rule, letting go of the calls that they hold.
+    pub fn lift_rules(&self) {
+        self.rules.lock().drain(..).for_each(|rule| rule.lift());
+    }
+
+    /// Takes a request through the gate.
+    pub async fn handle(
+        &self,
+        door: Door,
+        request: Request<Bytes>,
+    ) -> Result<Response<Body>, ReplyLost> {
+        let asked = match Asked::read(door, request, &self.secret) {
+            Ok(asked) => asked,
+            Err(reason) => return Ok(self.refuse(reason)),
+        };
+        // A call that is on its way takes effect even if its sender gives up or dies.
+        tokio::spawn(self.clone().pass(asked)).await.map_err(|_| ReplyLost)?
+    }
+
+    /// Turns away a request that is not a call to this world.
+    fn refuse(&self, reason: String) -> Response<Body> {
+        self.world.record(Event::Unsupported(reason.clone()));
+        wire::response(StatusCode::FORBIDDEN, "text/plain", format!("scaleproof refuses {reason}"))
+    }
+
+    async fn pass(self, asked: Asked) -> Result<Response<Body>, ReplyLost> {
+        let call = asked.call();
+        let seq = self.world.record(Event::Call(call.clone()));
+        let rule = self.world.trace(|trace| {
+            self.rules.lock().iter().find(|rule| rule.catch(seq, &call, trace.ledger())).cloned()
+        });
+        let effect = rule.as_ref().map(|rule| (rule, rule.effect()));
+
+        if let Some((rule, Effect::HoldRequest)) = effect {
+            self.hold(seq, rule, Interference::RequestHeld).await;
+        }
+        let Outcome { response, error } = match effect {
+            Some((_, Effect::Fail(error))) => {
+                self.note(seq, Event::Gate(Interference::Failed));
+                asked.fail(error)
+            }
+            _ => asked.serve(&self.world, seq),
+        };
+        if let Some(error) =
+            error.as_ref().filter(|_| response.status() == StatusCode::NOT_IMPLEMENTED)
+        {
+            self.note(
+                seq,
+                Event::Unsupported(error.trim_start_matches("NotImplemented: ").to_owned()),
+            );
+        }
+        match effect {
+            Some((rule, Effect::HoldReply)) => self.hold(seq, rule, Interference::ReplyHeld).await,
+            Some((_, Effect::LoseReply)) => {
+                self.note(seq, Event::Gate(Interference::ReplyLost));
+                return Err(ReplyLost);
+            }
+            _ => {}
+        }
+        self.note(seq, Event::Reply { status: response.status().as_u16(), error });
+        Ok(response)
+    }
+
+    async fn hold(&self, call: Seq, rule: &Rule, how: Interference) {
+        self.note(call, Event::Gate(how));
+        rule.lifted().await;
+        self.note(call, Event::Gate(Interference::Released));
+    }
+
+    fn note(&self, call: Seq, event: Event) {
+        self.world.change(None, |state| state.record(Some(call), event));
+    }
+}

@@ -1,0 +1,132 @@
+//! Between HTTP and the world: who is asking for what, and the reply in that API's form.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+use bytes::Bytes;
+use futures::StreamExt;
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::{HeaderValue, Request, Response, StatusCode};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::Frame;
+
+use super::Door;
+use crate::World;
+use crate::cloud::AwsError;
+use crate::cluster::{self, Answer, ApiError};
+use crate::trace::{AwsCall, Call, Seq};
+
+/// The body of a reply. A watch's goes on until the watch ends.
+pub type Body = UnsyncBoxBody<Bytes, Infallible>;
+
+const JSON: &str = "application/json";
+const XML: &str = "text/xml";
+
+/// A request from someone who knows the secret.
+pub(super) enum Asked {
+    Kubernetes(Box<cluster::Request>),
+    Aws(AwsCall),
+}
+
+pub(super) struct Outcome {
+    pub response: Response<Body>,
+    pub error: Option<String>,
+}
+
+impl Asked {
+    /// The error says what kind of request was turned away, and never repeats its credentials.
+    pub fn read(door: Door, request: Request<Bytes>, secret: &str) -> Result<Self, String> {
+        let authorization = request
+            .headers()
+            .get(AUTHORIZATION)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or("");
+        if door == Door::Kubernetes {
+            if authorization.strip_prefix("Bearer ") != Some(secret) {
+                return Err("a Kubernetes request without this run's token".to_owned());
+            }
+            return Ok(Self::Kubernetes(Box::new(cluster::Request::new(request))));
+        }
+        // AWS4-HMAC-SHA256 Credential=<key id>/<date>/<region>/<service>/aws4_request, ...
+        let scope: Vec<_> = authorization
+            .split_once("Credential=")
+            .map_or("", |(_, scope)| scope)
+            .split('/')
+            .collect();
+        let service = match scope[..] {
+            [key_id, _, _, service, ..] if key_id == secret => service,
+            _ => return Err("an AWS request without this run's access key".to_owned()),
+        };
+        let service =
+            service.parse().map_err(|_| format!("a request to the AWS service {service}"))?;
+        let query = form_urlencoded::parse(request.uri().query().unwrap_or("").as_bytes());
+        let mut parameters: BTreeMap<_, _> = query
+            .chain(form_urlencoded::parse(request.body()))
+            .map(|(name, value)| (name.into_owned(), value.into_owned()))
+            .collect();
+        parameters.remove("Version");
+        let action = parameters.remove("Action").ok_or("an AWS request without an Action")?;
+        Ok(Self::Aws(AwsCall { service, action, parameters }))
+    }
+
+    pub fn call(&self) -> Call {
+        match self {
+            Self::Kubernetes(request) => Call::Kubernetes(request.call()),
+            Self::Aws(call) => Call::Aws(call.clone()),
+        }
+    }
+
+    pub fn serve(&self, world: &World, seq: Seq) -> Outcome {
+        let response = match self {
+            Self::Kubernetes(request) => {
+                match world.change(Some(seq), |state| state.cluster.serve(request)) {
+                    Ok(Answer::Json(status, object)) => response(status, JSON, object.to_string()),
+                    Ok(Answer::Watch(watch)) => {
+                        let frames =
+                            watch.into_stream(world.clone()).map(|chunk| Ok(Frame::data(chunk)));
+                        response(StatusCode::OK, JSON, String::new())
+                            .map(|_| StreamBody::new(frames).boxed_unsync())
+                    }
+                    Err(error) => return kubernetes_error(&error),
+                }
+            }
+            Self::Aws(call) => match world.change(Some(seq), |state| state.cloud.serve(call)) {
+                Ok(xml) => response(StatusCode::OK, XML, xml),
+                Err(error) => return self.fail(&error),
+            },
+        };
+        Outcome { response, error: None }
+    }
+
+    /// The reply to a call that fails with `error`, in the form of the API that was called.
+    pub fn fail(&self, error: &AwsError) -> Outcome {
+        match self {
+            Self::Kubernetes(_) => {
+                kubernetes_error(&ApiError::new(error.status, error.code, &error.message))
+            }
+            Self::Aws(call) => Outcome {
+                response: response(error.status, XML, error.to_xml(call.service)),
+                error: Some(error.to_string()),
+            },
+        }
+    }
+}
+
+fn kubernetes_error(error: &ApiError) -> Outcome {
+    Outcome {
+        response: response(error.status, JSON, error.to_status().to_string()),
+        error: Some(error.to_string()),
+    }
+}
+
+pub(super) fn response(
+    status: StatusCode,
+    content_type: &'static str,
+    body: String,
+) -> Response<Body> {
+    let mut response = Response::new(Full::new(Bytes::from(body)).boxed_unsync());
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
