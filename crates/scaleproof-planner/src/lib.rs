@@ -1,1 +1,62 @@
 //! Pure autoscaling decisions: a snapshot in, a plan with reasons out.
+//!
+//! [`plan`] does no I/O and reads no clock. What must outlive one call is in [`Memory`], and the
+//! same inputs always give the same [`Plan`].
+
+mod actuation;
+mod backoff;
+mod cluster;
+mod cooldown;
+mod group;
+mod launches;
+mod memory;
+mod objects;
+mod owned_groups;
+mod plan;
+mod protection;
+mod reasons;
+mod scale_down;
+mod scale_up;
+mod settings;
+mod snapshot;
+mod time;
+
+use jiff::Timestamp;
+
+pub use actuation::{ActuationStatus, Deletion, GroupOperation, Outcome};
+pub use cooldown::{Cooldown, CooldownCause};
+pub use group::{DecreaseError, Group, Instance, InstanceState, Launch, Machine, Sizing};
+pub use memory::Memory;
+pub use objects::{Budget, Controller, DaemonSet, HARD_TAINT, Node, Pod, SOFT_TAINT};
+pub use owned_groups::OWNER_TAG;
+pub use plan::{
+    GiveUp, GroupCreation, Marks, Plan, ProtectionLift, Removal, RemovedNode, ScaleUp, Unjoined,
+    UnneededCount,
+};
+pub use reasons::{Blocker, Refusal, Shortfall, Stay, Wait};
+pub use scale_down::criteria::{Headroom, RemovalCriteria, Unneeded, UnneededNode};
+pub use scale_down::drain::{Disposition, DrainRules};
+pub use settings::{Creation, Limits, Settings};
+pub use snapshot::{Snapshot, Workloads};
+
+/// Decides everything that one loop of the autoscaler should do.
+pub fn plan(snapshot: &Snapshot, memory: &mut Memory, settings: &Settings, now: Timestamp) -> Plan {
+    let pass = Pass { snapshot, settings, now };
+    let mut cluster = cluster::Cluster::new(pass, &memory.criteria);
+    let mut plan = Plan::default();
+    memory.forget_absent_groups(pass);
+    let supply = launches::review(pass, &cluster, memory, &mut plan);
+    scale_up::decide(pass, &mut cluster, &supply, memory, &mut plan);
+    scale_down::decide(pass, &mut cluster, memory, &mut plan);
+    owned_groups::delete_empty(pass, &mut plan);
+    protection::lift_settled(pass, memory, &mut plan);
+    plan
+}
+
+/// The inputs that stay fixed while one plan is made.
+#[derive(Clone, Copy)]
+struct Pass<'a> {
+    snapshot: &'a Snapshot,
+    settings: &'a Settings,
+    now: Timestamp,
+}

@@ -1,0 +1,94 @@
+//! The durable record of which scale-in protection is the autoscaler's own.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::StatusCode;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::{ObjectMeta, Patch, PatchParams, PostParams};
+use kube::{Api, Client};
+use parking_lot::Mutex;
+use scaleproof_fit::Name;
+use serde_json::json;
+use tracing::warn;
+
+use super::failure::has_status;
+
+const CONFIG_MAP: &str = "scaleproof-autoscaler-protection";
+
+/// A ConfigMap from instance id to group name, and a copy of it. With a key for each instance,
+/// groups can be recorded at the same time without conflict.
+#[derive(Clone)]
+pub(crate) struct Guards {
+    api: Api<ConfigMap>,
+    group_of: Arc<Mutex<BTreeMap<Name, Name>>>,
+}
+
+impl Guards {
+    pub(crate) fn new(client: &Client, namespace: &str) -> Self {
+        Self { api: Api::namespaced(client.clone(), namespace), group_of: Arc::default() }
+    }
+
+    /// Reads what an earlier process recorded, trying until that works.
+    pub(crate) async fn restore(self, retry_after: Duration) {
+        let stored = loop {
+            match self.api.get_opt(CONFIG_MAP).await {
+                Ok(map) => break map.and_then(|map| map.data).unwrap_or_default(),
+                Err(error) => warn!(%error, "cannot read the ConfigMap {CONFIG_MAP}"),
+            }
+            tokio::time::sleep(retry_after).await;
+        };
+        self.group_of
+            .lock()
+            .extend(stored.into_iter().map(|(id, group)| (id.into(), group.into())));
+    }
+
+    pub(crate) fn by_group(&self) -> BTreeMap<Name, Vec<Name>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (instance, group) in self.group_of.lock().iter() {
+            groups.entry(group.clone()).or_default().push(instance.clone());
+        }
+        groups
+    }
+
+    pub(super) async fn record(&self, group: &Name, instances: &[Name]) -> kube::Result<()> {
+        match self.write(instances, Some(group)).await {
+            Err(error) if has_status(&error, StatusCode::NOT_FOUND) => {
+                self.create().await?;
+                self.write(instances, Some(group)).await?;
+            }
+            written => written?,
+        }
+        self.group_of.lock().extend(instances.iter().map(|id| (id.clone(), group.clone())));
+        Ok(())
+    }
+
+    pub(super) async fn forget(&self, instances: &[Name]) -> kube::Result<()> {
+        match self.write(instances, None).await {
+            Err(error) if !has_status(&error, StatusCode::NOT_FOUND) => return Err(error),
+            _ => {}
+        }
+        let mut group_of = self.group_of.lock();
+        instances.iter().for_each(|id| _ = group_of.remove(id));
+        Ok(())
+    }
+
+    async fn write(&self, instances: &[Name], group: Option<&Name>) -> kube::Result<()> {
+        let data: BTreeMap<_, _> = instances.iter().map(|id| (id, group)).collect();
+        let patch = Patch::Merge(json!({ "data": data }));
+        self.api.patch(CONFIG_MAP, &PatchParams::default(), &patch).await.map(drop)
+    }
+
+    async fn create(&self) -> kube::Result<()> {
+        let metadata = ObjectMeta { name: Some(CONFIG_MAP.to_owned()), ..ObjectMeta::default() };
+        match self
+            .api
+            .create(&PostParams::default(), &ConfigMap { metadata, ..ConfigMap::default() })
+            .await
+        {
+            Err(error) if !has_status(&error, StatusCode::CONFLICT) => Err(error),
+            _ => Ok(()),
+        }
+    }
+}

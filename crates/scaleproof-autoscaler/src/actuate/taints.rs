@@ -1,0 +1,117 @@
+//! Writing the two taints without disturbing anyone else's.
+
+use http::StatusCode;
+use k8s_openapi::api::core::v1::{self as core, Taint};
+use kube::Api;
+use kube::api::{Patch, PatchParams};
+use scaleproof_fit::{Interner, Name};
+use scaleproof_planner::{HARD_TAINT, Node, RemovedNode, SOFT_TAINT};
+use serde_json::json;
+
+use super::failure::{Failure, has_status};
+use super::{Context, concurrently};
+
+const ATTEMPTS_ON_CONFLICT: u32 = 5;
+
+/// Puts the hard taint on a node, provided that the live object still agrees with the decision.
+pub(super) async fn mark(context: &Context, planned: &RemovedNode) -> Result<(), Failure> {
+    let outdated = || Failure::Outdated(planned.node.clone());
+    let exists = edit(context, &planned.node, |live, taints| {
+        let live = Node::new(live, &mut Interner::default());
+        if live.shape.has_taint(HARD_TAINT)
+            || live.opted_out
+            || live.instance.as_ref() != Some(&planned.instance)
+        {
+            return Err(outdated());
+        }
+        taints.push(taint(context, HARD_TAINT, "NoSchedule"));
+        Ok(())
+    });
+    exists.await?.then_some(()).ok_or_else(outdated)
+}
+
+/// Lifts both taints in one write. Left behind, the soft one could exceed the cap.
+pub(super) async fn unmark(context: &Context, node: &Name) -> Result<(), Failure> {
+    lift(context, node, &[HARD_TAINT, SOFT_TAINT]).await
+}
+
+/// Adds no soft taint until all that are due to go have gone.
+pub(super) async fn move_soft_marks(
+    context: &Context,
+    from: &[Name],
+    to: &[Name],
+) -> Result<(), Failure> {
+    let lifted = concurrently(from.iter().map(|node| lift_soft(context, node)).collect()).await;
+    lifted.into_iter().collect::<Result<(), _>>()?;
+    let added = concurrently(to.iter().map(|node| add_soft(context, node)).collect()).await;
+    added.into_iter().collect()
+}
+
+async fn lift_soft(context: &Context, node: &Name) -> Result<(), Failure> {
+    lift(context, node, &[SOFT_TAINT]).await?;
+    context.ledger.forget_soft_mark(node);
+    Ok(())
+}
+
+async fn add_soft(context: &Context, node: &Name) -> Result<(), Failure> {
+    let edited = edit(context, node, |_, taints| {
+        if taints.iter().all(|taint| taint.key != SOFT_TAINT) {
+            taints.push(taint(context, SOFT_TAINT, "PreferNoSchedule"));
+        }
+        Ok(())
+    });
+    edited.await.map(drop)
+}
+
+async fn lift(context: &Context, node: &Name, keys: &[&str]) -> Result<(), Failure> {
+    let edited = edit(context, node, |_, taints| {
+        taints.retain(|taint| !keys.contains(&taint.key.as_str()));
+        Ok(())
+    });
+    edited.await.map(drop)
+}
+
+fn taint(context: &Context, key: &str, effect: &str) -> Taint {
+    Taint {
+        key: key.to_owned(),
+        effect: effect.to_owned(),
+        value: Some(context.clock.now().as_second().to_string()),
+        time_added: None,
+    }
+}
+
+/// Changes the taints of the live node, never of a cached one. Returns whether the node exists.
+async fn edit(
+    context: &Context,
+    name: &str,
+    change: impl Fn(&core::Node, &mut Vec<Taint>) -> Result<(), Failure>,
+) -> Result<bool, Failure> {
+    let nodes = Api::<core::Node>::all(context.kube.clone());
+    let mut attempt = 1;
+    loop {
+        let Some(node) = nodes.get_opt(name).await? else {
+            return Ok(false);
+        };
+        let before = node.spec.as_ref().and_then(|spec| spec.taints.as_deref()).unwrap_or_default();
+        let mut taints = before.to_vec();
+        change(&node, &mut taints)?;
+        if taints == before {
+            return Ok(true);
+        }
+        // The patch replaces the whole list, so it must fail if anyone has written since the read.
+        let patch = json!({
+            "metadata": { "resourceVersion": node.metadata.resource_version },
+            "spec": { "taints": taints },
+        });
+        match nodes.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await {
+            Ok(_) => return Ok(true),
+            Err(error) if has_status(&error, StatusCode::NOT_FOUND) => return Ok(false),
+            Err(error)
+                if has_status(&error, StatusCode::CONFLICT) && attempt < ATTEMPTS_ON_CONFLICT =>
+            {
+                attempt += 1
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+}

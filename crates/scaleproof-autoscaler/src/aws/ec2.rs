@@ -1,0 +1,283 @@
+//! The two EC2 calls that are needed, without the very large EC2 SDK.
+
+use std::convert::Infallible;
+
+use aws_config::{BehaviorVersion, SdkConfig};
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_sdk_autoscaling::config::StalledStreamProtectionConfig;
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use aws_smithy_async::time::SharedTimeSource;
+use aws_smithy_runtime::client::orchestrator::operation::Operation;
+use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
+use aws_smithy_types::body::SdkBody;
+use aws_smithy_types::timeout::TimeoutConfig;
+use scaleproof_fit::Resources;
+use scaleproof_planner::Machine;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{CloudError, READ_TIMEOUT, within};
+use crate::Error;
+
+const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+
+pub(super) struct Ec2 {
+    /// Sends a signed request and returns the reply's status and body.
+    transport: Operation<HttpRequest, (u16, String), Infallible>,
+    endpoint: String,
+    region: String,
+    credentials: SharedCredentialsProvider,
+    time: SharedTimeSource,
+}
+
+impl Ec2 {
+    pub(super) fn new(config: &SdkConfig) -> Result<Self, Error> {
+        let missing = Error::IncompleteAwsConfig;
+        let region = config.region().ok_or(missing("region"))?.to_string();
+        let time = config.time_source().unwrap_or_default();
+        let endpoint = match config.endpoint_url() {
+            Some(url) => url.trim_end_matches('/').to_owned(),
+            None if region.starts_with("cn-") => format!("https://ec2.{region}.amazonaws.com.cn"),
+            None => format!("https://ec2.{region}.amazonaws.com"),
+        };
+        let transport = Operation::builder()
+            .service_name("ec2")
+            .operation_name("query")
+            .behavior_version(BehaviorVersion::latest())
+            .http_client(config.http_client().ok_or(missing("HTTP client"))?)
+            .endpoint_url(&endpoint)
+            .time_source(time.clone())
+            .no_auth()
+            .no_retry()
+            .timeout_config(TimeoutConfig::disabled())
+            .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
+            .serializer(|request: HttpRequest| Ok(request))
+            .deserializer(|reply| {
+                let body = String::from_utf8_lossy(reply.body().bytes().unwrap_or_default());
+                Ok((reply.status().as_u16(), body.into_owned()))
+            })
+            .build();
+        let credentials = config.credentials_provider().ok_or(missing("credentials"))?;
+        Ok(Self { transport, endpoint, region, credentials, time })
+    }
+
+    pub(super) async fn machine(&self, instance_type: &str) -> Result<Option<Machine>, CloudError> {
+        let reply: InstanceTypes =
+            self.query("DescribeInstanceTypes", &[("InstanceType.1", instance_type)]).await?;
+        let mut types = reply.instance_type_set.item.into_iter();
+        Ok(types.find(|found| found.instance_type == instance_type).map(Machine::from))
+    }
+
+    pub(super) async fn template_instance_type(
+        &self,
+        name: Option<&str>,
+        id: Option<&str>,
+        version: &str,
+    ) -> Result<Option<String>, CloudError> {
+        let template = match (name, id) {
+            (Some(name), _) => ("LaunchTemplateName", name),
+            (None, Some(id)) => ("LaunchTemplateId", id),
+            (None, None) => return Ok(None),
+        };
+        let parameters = [template, ("LaunchTemplateVersion.1", version)];
+        let reply: TemplateVersions =
+            self.query("DescribeLaunchTemplateVersions", &parameters).await?;
+        let version = reply.launch_template_version_set.item.into_iter().next();
+        Ok(version.and_then(|version| version.launch_template_data.instance_type))
+    }
+
+    async fn query<T: DeserializeOwned>(
+        &self,
+        action: &str,
+        parameters: &[(&str, &str)],
+    ) -> Result<T, CloudError> {
+        let form = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs([("Action", action), ("Version", "2016-11-15")])
+            .extend_pairs(parameters)
+            .finish();
+        let exchange = async {
+            let request =
+                self.signed(form).await.map_err(|error| CloudError::uncertain(&*error))?;
+            self.transport.invoke(request).await.map_err(CloudError::uncertain)
+        };
+        let (status, body) = within(READ_TIMEOUT, exchange).await?;
+        parse_reply(status, &body)
+    }
+
+    async fn signed(&self, form: String) -> Result<HttpRequest, BoxError> {
+        let identity = self.credentials.provide_credentials().await?.into();
+        let parameters = SigningParams::builder()
+            .identity(&identity)
+            .region(&self.region)
+            .name("ec2")
+            .time(self.time.now())
+            .settings(SigningSettings::default())
+            .build()?;
+        let url = format!("{}/", self.endpoint);
+        let signable = SignableRequest::new(
+            "POST",
+            url,
+            [CONTENT_TYPE].into_iter(),
+            SignableBody::Bytes(form.as_bytes()),
+        )?;
+        let (signature, _) = sign(signable, &parameters.into())?.into_parts();
+
+        let mut request = http::Request::post("/").header("content-length", form.len());
+        for (name, value) in signature.headers().chain([CONTENT_TYPE]) {
+            request = request.header(name, value);
+        }
+        Ok(request.body(SdkBody::from(form))?.try_into()?)
+    }
+}
+
+fn parse_reply<T: DeserializeOwned>(status: u16, body: &str) -> Result<T, CloudError> {
+    if status == 200 {
+        return quick_xml::de::from_str(body).map_err(CloudError::uncertain);
+    }
+    let error = quick_xml::de::from_str::<ErrorReply>(body).unwrap_or_default().errors.error;
+    Err(CloudError::from_reply(status, &error.code, &error.message))
+}
+
+#[derive(Deserialize)]
+struct Items<T> {
+    #[serde(default = "Vec::new")]
+    item: Vec<T>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct InstanceTypes {
+    instance_type_set: Items<InstanceType>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct InstanceType {
+    instance_type: String,
+    v_cpu_info: CpuInfo,
+    memory_info: MemoryInfo,
+    processor_info: Option<ProcessorInfo>,
+    gpu_info: Option<GpuInfo>,
+}
+
+#[derive(Deserialize)]
+struct CpuInfo {
+    #[serde(rename = "defaultVCpus")]
+    cores: u32,
+}
+
+#[derive(Deserialize)]
+struct MemoryInfo {
+    #[serde(rename = "sizeInMiB")]
+    mebibytes: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ProcessorInfo {
+    supported_architectures: Option<Items<String>>,
+}
+
+#[derive(Deserialize)]
+struct GpuInfo {
+    gpus: Option<Items<Gpus>>,
+}
+
+#[derive(Deserialize)]
+struct Gpus {
+    count: Option<u32>,
+    manufacturer: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TemplateVersions {
+    launch_template_version_set: Items<TemplateVersion>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TemplateVersion {
+    launch_template_data: TemplateData,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TemplateData {
+    instance_type: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ErrorReply {
+    errors: Errors,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Errors {
+    error: ErrorDetail,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct ErrorDetail {
+    code: String,
+    message: String,
+}
+
+impl From<InstanceType> for Machine {
+    fn from(described: InstanceType) -> Self {
+        let architectures = described.processor_info.and_then(|info| info.supported_architectures);
+        let arm = architectures.is_some_and(|list| list.item.iter().any(|name| name == "arm64"));
+        let gpus =
+            described.gpu_info.and_then(|info| info.gpus).into_iter().flat_map(|list| list.item);
+        let nvidia_gpus: i64 = gpus
+            .filter(|gpus| gpus.manufacturer.as_deref().is_none_or(|maker| maker == "NVIDIA"))
+            .filter_map(|gpus| gpus.count.map(i64::from))
+            .sum();
+        Self {
+            instance_type: described.instance_type.into(),
+            architecture: if arm { "arm64" } else { "amd64" }.into(),
+            capacity: Resources {
+                cpu_milli: i64::from(described.v_cpu_info.cores) * 1000,
+                memory: i64::from(described.memory_info.mebibytes) << 20,
+                pods: 0,
+                other: (nvidia_gpus > 0)
+                    .then(|| ("nvidia.com/gpu".into(), nvidia_gpus))
+                    .into_iter()
+                    .collect(),
+            },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_instance_type_becomes_a_machine() {
+        let body = "<DescribeInstanceTypesResponse><requestId>1</requestId><instanceTypeSet><item>
+            <instanceType>g5g.xlarge</instanceType>
+            <processorInfo><supportedArchitectures><item>arm64</item></supportedArchitectures></processorInfo>
+            <vCpuInfo><defaultVCpus>4</defaultVCpus></vCpuInfo>
+            <memoryInfo><sizeInMiB>8192</sizeInMiB></memoryInfo>
+            <gpuInfo><gpus><item><manufacturer>NVIDIA</manufacturer><count>1</count></item></gpus></gpuInfo>
+            </item></instanceTypeSet></DescribeInstanceTypesResponse>";
+        let mut reply: InstanceTypes = parse_reply(200, body).unwrap();
+        let Machine { architecture, capacity, .. } = reply.instance_type_set.item.remove(0).into();
+        assert_eq!((&*architecture, capacity.cpu_milli, capacity.memory), ("arm64", 4000, 8 << 30));
+        assert_eq!(capacity.other_amount("nvidia.com/gpu"), 1);
+    }
+
+    #[test]
+    fn errors_keep_their_code_and_garbage_is_uncertain() {
+        let body = "<Response><Errors><Error><Code>InvalidInstanceType</Code><Message>no</Message></Error></Errors></Response>";
+        let error = |status, body| parse_reply::<InstanceTypes>(status, body).err().unwrap();
+        assert_eq!(error(400, body).to_string(), "InvalidInstanceType: no");
+        assert!(matches!(error(200, "<html>"), CloudError::Uncertain(_)));
+    }
+}

@@ -1,0 +1,167 @@
+//! The managed groups, completed with answers that are looked up on the side.
+//!
+//! Look-ups run as tasks of their own, so that one which hangs delays only the group it is for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use scaleproof_fit::Name;
+use scaleproof_planner::{Group, Launch, Machine, Settings, Sizing};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+use tracing::warn;
+
+use crate::aws::{Cloud, CloudError, Described, MachineSource, Placement};
+
+/// How many scans a known machine, and an unknown one, is trusted before it is looked up again.
+const KNOWN_FOR_SCANS: u32 = 120;
+const UNKNOWN_FOR_SCANS: u32 = 6;
+
+pub(crate) struct Inventory {
+    cloud: Arc<Cloud>,
+    scan_interval: Duration,
+    creatable: Vec<MachineSource>,
+    machines: BTreeMap<MachineSource, (Sizing, Instant)>,
+    launches: BTreeMap<Name, Vec<Launch>>,
+    open: BTreeSet<Question>,
+    lookups: JoinSet<Answer>,
+    placement: Option<Placement>,
+    reported_weighted: BTreeSet<Name>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Question {
+    Machine(MachineSource),
+    Launches(Name),
+}
+
+enum Answer {
+    Machine(MachineSource, Result<Option<Machine>, CloudError>),
+    Launches(Name, Result<Vec<Launch>, CloudError>),
+}
+
+impl Inventory {
+    pub(crate) fn new(cloud: Arc<Cloud>, settings: &Settings) -> Self {
+        let instance_types = settings.creation.iter().flat_map(|creation| &creation.instance_types);
+        Self {
+            cloud,
+            scan_interval: settings.scan_interval,
+            creatable: instance_types
+                .map(|name| MachineSource::InstanceType(name.to_string()))
+                .collect(),
+            machines: BTreeMap::new(),
+            launches: BTreeMap::new(),
+            open: BTreeSet::new(),
+            lookups: JoinSet::new(),
+            placement: None,
+            reported_weighted: BTreeSet::new(),
+        }
+    }
+
+    /// Describes the managed groups afresh.
+    pub(crate) async fn groups(&mut self) -> Result<Vec<Group>, CloudError> {
+        let mut described = self.cloud.managed_groups().await?;
+        described.retain(|Described { group, weighted, .. }| {
+            if *weighted && self.reported_weighted.insert(group.name.clone()) {
+                warn!(group = %group.name, "not managing a group whose capacity is weighted");
+            }
+            !weighted
+        });
+        if let Some(first) = described.first() {
+            self.placement = Some(first.placement.clone());
+        }
+        self.look_up(&described).await;
+
+        let mut launches = std::mem::take(&mut self.launches);
+        let groups = described.into_iter().map(|Described { mut group, machine, .. }| {
+            group.sizing = machine.map_or(Sizing::Unknown, |source| self.sizing(&source));
+            group.launches = launches.remove(&group.name).unwrap_or_default();
+            group
+        });
+        Ok(groups.collect())
+    }
+
+    /// The machines that groups may be created from, as far as they are known.
+    pub(crate) fn creatable(&self) -> Vec<Machine> {
+        let known = |source| match self.sizing(source) {
+            Sizing::Known(machine) => Some(machine),
+            _ => None,
+        };
+        self.creatable.iter().filter_map(known).collect()
+    }
+
+    /// Where a managed group launches, or last did: that group may have been deleted since.
+    pub(crate) fn placement(&self) -> Option<&Placement> {
+        self.placement.as_ref()
+    }
+
+    fn sizing(&self, source: &MachineSource) -> Sizing {
+        self.machines.get(source).map_or(Sizing::Awaited, |(sizing, _)| sizing.clone())
+    }
+
+    /// Asks what is missing and waits a little for it. Late answers serve the next scan.
+    async fn look_up(&mut self, described: &[Described]) {
+        while let Some(Ok(answer)) = self.lookups.try_join_next() {
+            self.accept(answer);
+        }
+        let sources = described.iter().filter_map(|d| d.machine.as_ref()).chain(&self.creatable);
+        let short = described.iter().filter(|d| d.group.placeholders() > 0);
+        let questions: BTreeSet<_> = (sources.filter(|source| !self.is_fresh(source)))
+            .map(|source| Question::Machine(source.clone()))
+            .chain(short.map(|d| Question::Launches(d.group.name.clone())))
+            .filter(|question| !self.open.contains(question))
+            .collect();
+        for question in &questions {
+            self.open.insert(question.clone());
+            self.lookups.spawn(ask(self.cloud.clone(), question.clone()));
+        }
+
+        let deadline = Instant::now() + self.scan_interval / 2;
+        while !self.open.is_disjoint(&questions)
+            && let Ok(Some(Ok(answer))) =
+                tokio::time::timeout_at(deadline, self.lookups.join_next()).await
+        {
+            self.accept(answer);
+        }
+    }
+
+    fn is_fresh(&self, source: &MachineSource) -> bool {
+        self.machines.get(source).is_some_and(|(sizing, answered)| {
+            let scans =
+                if *sizing == Sizing::Unknown { UNKNOWN_FOR_SCANS } else { KNOWN_FOR_SCANS };
+            answered.elapsed() < self.scan_interval.saturating_mul(scans)
+        })
+    }
+
+    fn accept(&mut self, answer: Answer) {
+        match answer {
+            Answer::Launches(group, launches) => {
+                self.open.remove(&Question::Launches(group.clone()));
+                match launches {
+                    Ok(launches) => drop(self.launches.insert(group, launches)),
+                    Err(error) => warn!(%group, %error, "cannot read scaling activities"),
+                }
+            }
+            Answer::Machine(source, machine) => {
+                self.open.remove(&Question::Machine(source.clone()));
+                if let Err(error) = &machine {
+                    warn!(?source, %error, "cannot tell what a group launches");
+                }
+                let sizing = match machine {
+                    Ok(Some(machine)) => Sizing::Known(machine),
+                    Err(error) if error.is_transient() => return,
+                    _ => Sizing::Unknown,
+                };
+                self.machines.insert(source, (sizing, Instant::now()));
+            }
+        }
+    }
+}
+
+async fn ask(cloud: Arc<Cloud>, question: Question) -> Answer {
+    match question {
+        Question::Machine(source) => Answer::Machine(source.clone(), cloud.machine(&source).await),
+        Question::Launches(group) => Answer::Launches(group.clone(), cloud.launches(&group).await),
+    }
+}

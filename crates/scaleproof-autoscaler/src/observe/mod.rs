@@ -1,0 +1,7 @@
+//! Seeing the cluster and the cloud as the planner needs them.
+
+mod cluster;
+mod inventory;
+
+pub(crate) use self::cluster::ClusterCache;
+pub(crate) use self::inventory::Inventory;

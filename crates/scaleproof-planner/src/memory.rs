@@ -1,0 +1,47 @@
+//! What one plan leaves for the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use scaleproof_fit::Name;
+
+use crate::backoff::Backoffs;
+use crate::cooldown::Cooldowns;
+use crate::launches::LaunchHistory;
+use crate::scale_up::Sample;
+use crate::{CooldownCause, Outcome, Pass, RemovalCriteria, Settings};
+
+/// The planner's state between loops. Losing it in a restart only delays decisions.
+#[derive(Debug, Clone, Default)]
+pub struct Memory {
+    /// The unneeded nodes and their clocks.
+    pub criteria: RemovalCriteria,
+    pub(crate) cooldowns: Cooldowns,
+    pub(crate) backoffs: Backoffs,
+    pub(crate) launches: BTreeMap<Name, LaunchHistory>,
+    pub(crate) samples: BTreeMap<Name, Sample>,
+    /// For each pending pod, the group whose upcoming nodes it was last counted on.
+    pub(crate) promises: BTreeMap<Name, Name>,
+    /// For each guarded group, since when no decrease has been in flight.
+    pub(crate) guards_quiet_since: BTreeMap<Name, Timestamp>,
+}
+
+impl Memory {
+    /// Takes note of how a piece of work ended.
+    pub fn record(&mut self, outcome: Outcome, at: Timestamp, settings: &Settings) {
+        match outcome {
+            Outcome::Grew => self.cooldowns.start(CooldownCause::AfterAdd, at, settings),
+            Outcome::GrowthFailed(group) => self.backoffs.fail(group, at, settings),
+            Outcome::RemovalFailed => {
+                self.cooldowns.start(CooldownCause::AfterFailure, at, settings)
+            }
+        }
+    }
+
+    /// Backoffs are kept: a created group that failed is deleted, and must not come straight back.
+    pub(crate) fn forget_absent_groups(&mut self, pass: Pass<'_>) {
+        let present: BTreeSet<_> = pass.snapshot.groups.iter().map(|group| &group.name).collect();
+        self.launches.retain(|group, _| present.contains(group));
+        self.samples.retain(|group, _| present.contains(group));
+    }
+}
