@@ -96,11 +96,7 @@ pub fn admits(pod: &PodShape, node: &NodeShape) -> Result<(), Misfit> {
         return Err(Misfit::NodeSelector);
     }
     match &pod.node_affinity {
-        Some(terms)
-            if !terms
-                .iter()
-                .any(|term| term.matches(&node.name, &node.labels)) =>
-        {
+        Some(terms) if !terms.iter().any(|term| term.matches(&node.name, &node.labels)) => {
             Err(Misfit::NodeAffinity)
         }
         _ => Ok(()),

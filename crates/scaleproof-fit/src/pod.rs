@@ -88,17 +88,8 @@ impl PodShape {
         requests.pods = 1;
         let node_affinity = (spec.affinity.as_ref())
             .and_then(|affinity| affinity.node_affinity.as_ref())
-            .and_then(|node| {
-                node.required_during_scheduling_ignored_during_execution
-                    .as_ref()
-            })
-            .map(|required| {
-                required
-                    .node_selector_terms
-                    .iter()
-                    .map(NodeTerm::new)
-                    .collect()
-            });
+            .and_then(|node| node.required_during_scheduling_ignored_during_execution.as_ref())
+            .map(|required| required.node_selector_terms.iter().map(NodeTerm::new).collect());
         Self {
             requests,
             tolerations: (spec.tolerations.iter().flatten())
@@ -149,11 +140,7 @@ fn is_sidecar(init_container: &Container) -> bool {
 }
 
 fn host_ports(spec: &PodSpec, interner: &mut Interner) -> Vec<HostPort> {
-    let sidecars = spec
-        .init_containers
-        .iter()
-        .flatten()
-        .filter(|c| is_sidecar(c));
+    let sidecars = spec.init_containers.iter().flatten().filter(|c| is_sidecar(c));
     let ports = (spec.containers.iter().chain(sidecars)).flat_map(|c| c.ports.iter().flatten());
     ports
         .filter_map(|port| {

@@ -23,9 +23,8 @@ fn parse_scaled(text: &str, scale: i64) -> Option<i64> {
         Some(rest) => (true, rest),
         None => (false, text.strip_prefix('+').unwrap_or(text)),
     };
-    let number_end = unsigned
-        .find(|c: char| !c.is_ascii_digit() && c != '.')
-        .unwrap_or(unsigned.len());
+    let number_end =
+        unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
     let (number, suffix) = unsigned.split_at(number_end);
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     if whole.len() + fraction.len() == 0 || fraction.contains('.') {
@@ -47,11 +46,8 @@ fn parse_scaled(text: &str, scale: i64) -> Option<i64> {
     let mantissa = (mantissa + u128::from(inexact)) << shift;
 
     let power = 10u128.saturating_pow(u32::try_from(exponent.abs()).unwrap_or(u32::MAX));
-    let magnitude = if exponent >= 0 {
-        mantissa.saturating_mul(power)
-    } else {
-        mantissa.div_ceil(power)
-    };
+    let magnitude =
+        if exponent >= 0 { mantissa.saturating_mul(power) } else { mantissa.div_ceil(power) };
     let magnitude = i64::try_from(magnitude).unwrap_or(i64::MAX);
     Some(if negative { -magnitude } else { magnitude })
 }

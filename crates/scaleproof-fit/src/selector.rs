@@ -46,13 +46,10 @@ impl Selector {
     }
 
     pub(crate) fn exactly(labels: Option<&BTreeMap<String, String>>) -> Self {
-        let requirements = labels
-            .into_iter()
-            .flatten()
-            .map(|(key, value)| Requirement {
-                key: key.as_str().into(),
-                test: Test::In(vec![value.as_str().into()]),
-            });
+        let requirements = labels.into_iter().flatten().map(|(key, value)| Requirement {
+            key: key.as_str().into(),
+            test: Test::In(vec![value.as_str().into()]),
+        });
         Self(requirements.collect())
     }
 
@@ -90,10 +87,7 @@ impl Requirement {
             ("Lt", [bound]) => bound.parse().map_or(Test::Malformed, Test::LessThan),
             _ => Test::Malformed,
         };
-        Self {
-            key: key.into(),
-            test,
-        }
+        Self { key: key.into(), test }
     }
 }
 
@@ -132,8 +126,6 @@ impl NodeTerm {
     pub(crate) fn matches(&self, name: &str, labels: &Labels) -> bool {
         !(self.labels.0.is_empty() && self.fields.0.is_empty())
             && self.labels.matches(labels)
-            && self
-                .fields
-                .matches_by(|key| (key == "metadata.name").then_some(name))
+            && self.fields.matches_by(|key| (key == "metadata.name").then_some(name))
     }
 }

@@ -11,10 +11,7 @@ use scaleproof_fit::{
 use serde_json::{Value, from_value, json};
 
 fn pod(mut spec: Value) -> Arc<PodShape> {
-    spec.as_object_mut()
-        .unwrap()
-        .entry("containers")
-        .or_insert(json!([]));
+    spec.as_object_mut().unwrap().entry("containers").or_insert(json!([]));
     Interner::default().pod_spec(&from_value(spec).unwrap())
 }
 
@@ -38,30 +35,12 @@ fn requests_follow_the_scheduler() {
     sidecar["restartPolicy"] = json!("Always");
     for (spec, milli) in [
         (json!({"containers": [cpu("1"), cpu("1")]}), 2000),
-        (
-            json!({"containers": [cpu("1")], "initContainers": [cpu("3"), sidecar]}),
-            3000,
-        ),
-        (
-            json!({"containers": [cpu("1")], "initContainers": [sidecar, cpu("3")]}),
-            3100,
-        ),
-        (
-            json!({"containers": [cpu("1")], "initContainers": [sidecar]}),
-            1100,
-        ),
-        (
-            json!({"containers": [cpu("1")], "overhead": {"cpu": "50m"}}),
-            1050,
-        ),
-        (
-            json!({"containers": [cpu("1")], "resources": {"requests": {"cpu": "4"}}}),
-            4000,
-        ),
-        (
-            json!({"containers": [{"name": "c", "resources": {"limits": {"cpu": "2"}}}]}),
-            2000,
-        ),
+        (json!({"containers": [cpu("1")], "initContainers": [cpu("3"), sidecar]}), 3000),
+        (json!({"containers": [cpu("1")], "initContainers": [sidecar, cpu("3")]}), 3100),
+        (json!({"containers": [cpu("1")], "initContainers": [sidecar]}), 1100),
+        (json!({"containers": [cpu("1")], "overhead": {"cpu": "50m"}}), 1050),
+        (json!({"containers": [cpu("1")], "resources": {"requests": {"cpu": "4"}}}), 4000),
+        (json!({"containers": [{"name": "c", "resources": {"limits": {"cpu": "2"}}}]}), 2000),
     ] {
         assert_eq!(pod(spec.clone()).requests.cpu_milli, milli, "{spec}");
     }
@@ -73,11 +52,7 @@ fn a_node_fills_up_and_frees_again() {
     for (container, copies, misfit) in [
         (container(json!({"cpu": "2"})), 1, Misfit::Cpu),
         (container(json!({"memory": "513Mi"})), 1, Misfit::Memory),
-        (
-            container(json!({"x/gpu": "1"})),
-            1,
-            Misfit::Resource("x/gpu".into()),
-        ),
+        (container(json!({"x/gpu": "1"})), 1, Misfit::Resource("x/gpu".into())),
         (container(json!({})), 2, Misfit::TooManyPods),
         (port, 1, Misfit::HostPort(80)),
     ] {
@@ -106,54 +81,22 @@ fn taints_cordons_selectors_and_affinity() {
     for (pod_spec, node_spec, expected) in [
         (json!({}), taint("NoSchedule"), tainted.clone()),
         (json!({}), taint("PreferNoSchedule"), Ok(())),
-        (
-            json!({"tolerations": [{"key": "k", "value": "v"}]}),
-            taint("NoExecute"),
-            Ok(()),
-        ),
-        (
-            json!({"tolerations": [{"key": "k", "value": "w"}]}),
-            taint("NoExecute"),
-            tainted,
-        ),
-        (
-            json!({}),
-            json!({"unschedulable": true}),
-            Err(Misfit::Cordoned),
-        ),
-        (
-            json!({"tolerations": [{"operator": "Exists"}]}),
-            json!({"unschedulable": true}),
-            Ok(()),
-        ),
+        (json!({"tolerations": [{"key": "k", "value": "v"}]}), taint("NoExecute"), Ok(())),
+        (json!({"tolerations": [{"key": "k", "value": "w"}]}), taint("NoExecute"), tainted),
+        (json!({}), json!({"unschedulable": true}), Err(Misfit::Cordoned)),
+        (json!({"tolerations": [{"operator": "Exists"}]}), json!({"unschedulable": true}), Ok(())),
         (json!({"nodeSelector": {"zone": "a"}}), json!({}), Ok(())),
-        (
-            json!({"nodeSelector": {"zone": "b"}}),
-            json!({}),
-            Err(Misfit::NodeSelector),
-        ),
+        (json!({"nodeSelector": {"zone": "b"}}), json!({}), Err(Misfit::NodeSelector)),
         (term(json!({})), json!({}), Err(Misfit::NodeAffinity)),
-        (
-            term(json!({"matchExpressions": test("cores", "Gt", "3")})),
-            json!({}),
-            Ok(()),
-        ),
+        (term(json!({"matchExpressions": test("cores", "Gt", "3")})), json!({}), Ok(())),
         (
             term(json!({"matchExpressions": test("zone", "NotIn", "a")})),
             json!({}),
             Err(Misfit::NodeAffinity),
         ),
-        (
-            term(json!({"matchFields": test("metadata.name", "In", "n")})),
-            json!({}),
-            Ok(()),
-        ),
+        (term(json!({"matchFields": test("metadata.name", "In", "n")})), json!({}), Ok(())),
     ] {
-        let answer = fits(
-            &pod(pod_spec.clone()),
-            &node(node_spec),
-            &Occupancy::default(),
-        );
+        let answer = fits(&pod(pod_spec.clone()), &node(node_spec), &Occupancy::default());
         assert_eq!(answer, expected, "{pod_spec}");
     }
 }
@@ -165,11 +108,8 @@ fn constraints_that_are_not_judged_are_visible() {
         "volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "c"}}],
         "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "z", "whenUnsatisfiable": "DoNotSchedule"}],
     }));
-    let expected = [
-        Unevaluated::TopologySpread,
-        Unevaluated::VolumeClaim,
-        Unevaluated::UnreadableRequest,
-    ];
+    let expected =
+        [Unevaluated::TopologySpread, Unevaluated::VolumeClaim, Unevaluated::UnreadableRequest];
     assert_eq!(shape.unevaluated, expected);
 }
 
@@ -190,21 +130,11 @@ fn label_selectors_need_every_requirement() {
     for (selector, expected) in [
         (json!({}), true),
         (json!({"matchLabels": {"app": "db"}}), false),
-        (
-            json!({"matchLabels": {"app": "web"}, "matchExpressions": tier("DoesNotExist")}),
-            true,
-        ),
-        (
-            json!({"matchLabels": {"app": "web"}, "matchExpressions": tier("Exists")}),
-            false,
-        ),
+        (json!({"matchLabels": {"app": "web"}, "matchExpressions": tier("DoesNotExist")}), true),
+        (json!({"matchLabels": {"app": "web"}, "matchExpressions": tier("Exists")}), false),
         (json!({"matchExpressions": tier("Unheard")}), false),
     ] {
         let parsed: LabelSelector = from_value(selector.clone()).unwrap();
-        assert_eq!(
-            Selector::from(&parsed).matches(&labels),
-            expected,
-            "{selector}"
-        );
+        assert_eq!(Selector::from(&parsed).matches(&labels), expected, "{selector}");
     }
 }

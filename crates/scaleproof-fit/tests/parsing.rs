@@ -25,11 +25,7 @@ fn quantities_in_every_form() {
         ("1.00000000000000000000000001", 2, 1001),
         ("0e999999999", 0, 0),
     ] {
-        assert_eq!(
-            (parse_quantity(text), parse_milli(text)),
-            (Ok(whole), Ok(milli)),
-            "{text}"
-        );
+        assert_eq!((parse_quantity(text), parse_milli(text)), (Ok(whole), Ok(milli)), "{text}");
     }
 }
 

@@ -7,6 +7,8 @@ mod change;
 mod describe;
 mod ec2;
 mod error;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

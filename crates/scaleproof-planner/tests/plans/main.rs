@@ -1,0 +1,7 @@
+//! Plans for small clusters.
+#![cfg(test)]
+
+mod founding;
+mod growth;
+mod removal;
+mod stage;
