@@ -106,16 +106,10 @@ impl World {
         self.stage(|state| state.set_launches(group, launches))
     }
 
-    /// Delivers at once some of the instances that a group lacks, whatever its launches do otherwise.
+    /// Delivers at once up to `count` of the instances that a group lacks, whatever its launches do.
     pub fn deliver_instances(&self, group: &str, count: usize) -> Staged {
         self.stage(|state| {
-            let shortfall = state.cloud.group_mut(group)?.shortfall();
-            if count > shortfall {
-                return Err(StagingError(format!(
-                    "group {group} lacks {shortfall} instances, so {count} cannot launch"
-                )));
-            }
-            for _ in 0..count {
+            for _ in 0..count.min(state.cloud.group_mut(group)?.shortfall()) {
                 state.launch(group, InstanceState::InService, Duration::ZERO)?;
             }
             Ok(())
@@ -237,6 +231,26 @@ impl World {
                 .iter()
                 .filter(|(_, pod)| pod.fact.owner.as_deref() == Some(name));
             pods.for_each(|(key, _)| cluster.store.remove(kinds::PODS, key));
+            Ok(())
+        })
+    }
+
+    /// Deletes a node's pods at once, and shrinks their replica sets so that none comes back.
+    pub fn clear_node(&self, node: &str) -> Staged {
+        self.stage(|state| {
+            let cluster = &mut state.cluster;
+            cluster.store.get(kinds::NODES, &Key::global(node))?;
+            for (key, pod) in
+                cluster.known.pods.iter().filter(|(_, pod)| pod.fact.node.as_deref() == Some(node))
+            {
+                if let Some(owner) = pod.fact.owner.as_ref().filter(|_| pod.fact.needs_eviction()) {
+                    cluster.store.edit(kinds::REPLICA_SETS, &Key::new(NAMESPACE, owner), |set| {
+                        let replicas = &mut set["spec"]["replicas"];
+                        *replicas = replicas.as_u64().unwrap_or(0).saturating_sub(1).into();
+                    });
+                }
+                cluster.store.remove(kinds::PODS, key);
+            }
             Ok(())
         })
     }

@@ -1,1 +1,49 @@
 //! A conformance harness for Kubernetes node autoscalers on AWS Auto Scaling groups.
+//!
+//! ```text
+//! feature -> steps -> world <-> gate <-> subject
+//!                                |
+//!                              trace -> invariants, checks -> verdict
+//! ```
+//!
+//! To run the built-in suite against the reference autoscaler:
+//!
+//! ```
+//! use scaleproof::{Interrupt, Profile, Runner, Subject, Suite, Verdict};
+//!
+//! let subject = Subject::reference(Profile::load("reference")?)?;
+//! let runner = Runner::new(subject, 1, Interrupt::default());
+//! let suite = Suite::built_in()?.select(Some(&"@UP-01".parse()?), None);
+//! assert_eq!(runner.run(&suite.scenarios()[0]).verdict, Verdict::Passed);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod call_kind;
+mod capability;
+pub mod cli;
+mod interrupt;
+mod judge;
+mod options;
+mod profile;
+mod runner;
+mod settings;
+mod source;
+mod stage;
+mod steps;
+mod subject;
+mod suite;
+mod testing;
+mod timing;
+mod verdict;
+
+pub use capability::Capability;
+pub use interrupt::Interrupt;
+pub use options::{RunOptions, SetupError};
+pub use profile::Profile;
+pub use runner::{Report, Runner};
+pub use scaleproof_world::trace;
+pub use source::{Source, SourceError};
+pub use subject::{Subject, SubjectError, Wiring};
+pub use suite::{Scenario, Suite, Tags};
+pub use testing::test_main;
+pub use verdict::{Failure, Verdict};

@@ -1,0 +1,47 @@
+//! The kinds of call that scenarios name, by what they do.
+
+use scaleproof_world::trace::{Call, Ledger};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum CallKind {
+    /// Reads groups and their sizes.
+    DescribeGroups,
+    /// Reads a group's scaling activities.
+    DescribeActivities,
+    /// Raises a group's desired capacity.
+    Increase,
+    /// Lowers a group's desired capacity, without naming an instance.
+    Decrease,
+    /// Ends one instance.
+    Terminate,
+    /// Protects instances from scale-in, or lifts that.
+    Protect,
+    CreateGroup,
+    DeleteGroup,
+}
+
+impl CallKind {
+    /// Whether a call is of this kind, in the state that it finds.
+    pub fn matches(self, call: &Call, ledger: &Ledger) -> bool {
+        let Call::Aws(call) = call else { return false };
+        let change = || {
+            let desired = i64::try_from(ledger.group(call.group()?)?.desired).ok()?;
+            Some(call.desired_capacity()?.saturating_sub(desired))
+        };
+        match self {
+            Self::DescribeGroups => call.action == "DescribeAutoScalingGroups",
+            Self::DescribeActivities => call.action == "DescribeScalingActivities",
+            Self::Increase => {
+                call.action == "SetDesiredCapacity" && change().is_some_and(i64::is_positive)
+            }
+            Self::Decrease => {
+                call.action == "SetDesiredCapacity" && change().is_some_and(i64::is_negative)
+            }
+            Self::Terminate => call.action == "TerminateInstanceInAutoScalingGroup",
+            Self::Protect => call.action == "SetInstanceProtection",
+            Self::CreateGroup => call.action == "CreateAutoScalingGroup",
+            Self::DeleteGroup => call.action == "DeleteAutoScalingGroup",
+        }
+    }
+}

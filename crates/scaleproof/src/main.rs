@@ -1,0 +1,5 @@
+//! The `scaleproof` command.
+
+fn main() -> std::process::ExitCode {
+    scaleproof::cli::main()
+}

@@ -1,0 +1,86 @@
+//! Reading a profile, with those that it extends, and checking it.
+
+use std::path::Path;
+
+use super::{Profile, Template};
+use crate::source::{Source, SourceError};
+use crate::timing::{ClockKind, Timing};
+
+const BUILT_IN: [(&str, &str); 2] = [
+    ("reference", include_str!("../../../../fixtures/subjects/reference.yaml")),
+    ("cluster-autoscaler", include_str!("../../../../fixtures/subjects/cluster-autoscaler.yaml")),
+];
+
+/// Deeper than any real chain of forks; it also ends a circle.
+const DEEPEST_EXTENDS: usize = 8;
+
+impl Profile {
+    /// Loads a built-in profile by its name, or a YAML file by its path.
+    pub fn load(name_or_path: &str) -> Result<Self, SourceError> {
+        let (source, folder) = locate(name_or_path, Path::new(""))?;
+        Self::parse(&source, &folder)
+    }
+
+    /// Parses a profile whose relative paths start from `folder`.
+    pub fn parse(source: &Source, folder: &Path) -> Result<Self, SourceError> {
+        let profile = layered(source, folder, 0)?;
+        for clock in [ClockKind::Paused, ClockKind::Wall] {
+            profile.check_relations(&Timing::new(&profile, clock)).map_err(|problem| {
+                let settings = if clock == ClockKind::Wall { "compressed" } else { "production" };
+                source.error(None, format!("at {settings} settings, {problem}"))
+            })?;
+        }
+        Ok(profile)
+    }
+
+    /// Whether the relations that the profile states hold between these timers.
+    pub(crate) fn check_relations(&self, timing: &Timing) -> Result<(), String> {
+        self.relations.iter().try_for_each(|relation| relation.check(timing))
+    }
+}
+
+fn locate(name_or_path: &str, folder: &Path) -> Result<(Source, std::path::PathBuf), SourceError> {
+    if let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| *name == name_or_path) {
+        return Ok((Source::new(format!("built-in profile {name}"), text)?, folder.to_owned()));
+    }
+    let path = folder.join(name_or_path);
+    if !path.exists() {
+        let names = BUILT_IN.map(|(name, _)| name).join(", ");
+        return Err(SourceError::new(
+            &path,
+            format!("there is no such file, and the built-in subjects are: {names}"),
+        ));
+    }
+    Ok((Source::read(&path)?, path.parent().unwrap_or(folder).to_owned()))
+}
+
+fn layered(source: &Source, folder: &Path, depth: usize) -> Result<Profile, SourceError> {
+    let options = serde_saphyr::options! { with_snippet: false };
+    let mut profile: Profile = serde_saphyr::from_str_with_options(source.text(), options)
+        .map_err(|error| {
+            let line = error.location().and_then(|location| usize::try_from(location.line()).ok());
+            source.error(line, error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
+        })?;
+    if profile.name.is_empty() {
+        return Err(source.error(None, "the profile has no `name`"));
+    }
+    if let Some(arg) = profile.optional_args.iter().find(|arg| Template::flag(arg).is_none()) {
+        return Err(source.error(
+            None,
+            format!("the optional argument `{arg}` is not a flag, so --help cannot list it"),
+        ));
+    }
+    if let Some(command) = profile.command.as_mut().filter(|command| command.contains('/')) {
+        *command = folder.join(&command).display().to_string();
+    }
+    let Some(base) = profile.extends.take() else { return Ok(profile) };
+    if depth == DEEPEST_EXTENDS {
+        return Err(source.error(
+            None,
+            format!("`extends` goes in a circle, or more than {DEEPEST_EXTENDS} profiles deep"),
+        ));
+    }
+    let (base, folder) = locate(&base, folder)
+        .map_err(|error| source.error(None, format!("cannot extend {error}")))?;
+    Ok(profile.over(layered(&base, &folder, depth + 1)?))
+}

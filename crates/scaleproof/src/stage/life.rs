@@ -1,0 +1,136 @@
+//! Starting, killing and restarting the subject.
+
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
+
+use scaleproof_world::gate::{Effect, Times};
+use scaleproof_world::trace::{Call, Event, Life, Verb};
+use tokio::sync::Semaphore;
+
+use super::{LOG_LINES_QUOTED, Stage};
+use crate::judge::Judge;
+use crate::profile::Lag;
+use crate::settings::Timer;
+use crate::subject::{Exit, Log};
+use crate::timing::{ClockKind, roughly};
+use crate::verdict::{Outcome, Verdict};
+
+/// Starting is the one thing that costs a subject real cpu. Dozens at once would starve those under way.
+static STARTING: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, usize::from)));
+
+impl Stage {
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// Starts the subject, and waits until it is at work.
+    pub async fn start(&mut self) -> Outcome {
+        if self.is_running() {
+            return Err(Verdict::cannot_stage("the autoscaler is running already"));
+        }
+        self.subject.profile.check_relations(&self.timing).map_err(Verdict::cannot_stage)?;
+        let _turn = match self.subject.clock() {
+            ClockKind::Wall => STARTING.acquire().await.ok(),
+            ClockKind::Paused => None,
+        };
+        self.launch().await?;
+
+        let has_heartbeat = self.subject.profile.heartbeat.is_some();
+        let awaited: Vec<String> =
+            self.subject.profile.read_order.values().flatten().cloned().collect();
+        let at_work = |judge: &Judge| {
+            let life = &judge.history.life;
+            let looping = if has_heartbeat { life.loops >= 2 } else { life.calls > 0 };
+            let reading = awaited.iter().all(|resource| life.watching.contains(resource));
+            // A call that the scenario holds can keep a subject from ever reaching its loop.
+            (looping && reading) || judge.history.held_by_scenario()
+        };
+        let patience = self.timing.lag(Lag::StartUp) + self.timing.timer(Timer::ScanInterval) * 2;
+        if self.run_for(patience, at_work).await? {
+            return Ok(());
+        }
+        let life = &self.judge.history.life;
+        let missing = match (
+            &self.subject.profile.heartbeat,
+            awaited.iter().find(|resource| !life.watching.contains(*resource)),
+        ) {
+            _ if life.calls == 0 => "made no call".to_owned(),
+            (_, Some(resource)) => {
+                format!("did not watch {resource}, as its profile's read-order says it does,")
+            }
+            (heartbeat, None) => {
+                format!("did not repeat its heartbeat, `{}`,", heartbeat.as_deref().unwrap_or(""))
+            }
+        };
+        Err(self.did_not_start(format!(
+            "the subject {missing} within {} of its start",
+            roughly(patience)
+        )))
+    }
+
+    async fn launch(&mut self) -> Outcome {
+        self.ordered_reads.drain(..).for_each(|(rule, _)| rule.lift());
+        for (resource, after) in self.subject.profile.read_order.clone() {
+            let rule = self.gate.add_rule(Effect::HoldRequest, Times::Always, move |call, _| {
+                matches!(call, Call::Kubernetes(call) if call.resource == resource && matches!(call.verb, Verb::List | Verb::Watch))
+            });
+            self.ordered_reads.push((rule, after));
+        }
+        self.world.record(Event::Subject(Life::Started));
+        let started =
+            self.subject.start(&self.gate, self.world.clock(), self.values(), &self.log).await;
+        self.running = Some(started.map_err(|error| {
+            Verdict::Inconclusive(format!("cannot start the subject: {error}"))
+        })?);
+        Ok(())
+    }
+
+    /// Kills the subject, with no chance to clean up.
+    pub async fn kill(&mut self) {
+        if let Some(running) = self.running.take() {
+            running.kill().await;
+            self.world.record(Event::Subject(Life::Killed));
+        }
+    }
+
+    /// Deals with a subject that has stopped by itself: restarts it, as a pod would be, if its profile allows.
+    pub(super) async fn after_exit(&mut self, exit: Exit) -> Outcome {
+        if let Some(running) = self.running.take() {
+            running.kill().await;
+        }
+        self.catch_up()?;
+        let history = &self.judge.history;
+        let reached_its_loop = history.life.loops > 0
+            || (self.subject.profile.heartbeat.is_none() && history.life.calls > 0);
+        let declared =
+            exit.code.is_some_and(|code| self.subject.profile.restart_after_exits.contains(&code));
+        let at_start = !reached_its_loop
+            && !history.acted
+            && (self.rules.is_empty() || history.life.calls == 0);
+        self.world.record(Event::Subject(Life::Exited { how: exit.how.clone(), declared }));
+        if at_start {
+            return Err(
+                self.did_not_start(format!("the subject exited at start ({})", exit.how.trim()))
+            );
+        }
+        self.catch_up()?;
+        tokio::time::sleep(self.timing.timer(Timer::ScanInterval)).await;
+        self.launch().await
+    }
+
+    fn did_not_start(&self, what: String) -> Verdict {
+        let mut lines = self.logged_problems();
+        if lines.is_empty() {
+            lines = Log::excerpt(
+                &self.log.text(self.subject.credentials.secret()),
+                None,
+                LOG_LINES_QUOTED,
+            );
+        }
+        match lines.join("\n  ") {
+            quoted if quoted.is_empty() => Verdict::Inconclusive(what),
+            quoted => Verdict::Inconclusive(format!("{what}; it wrote:\n  {quoted}")),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! One scenario under way: its world, its subject, and the judge that watches them.
+
+mod life;
+mod waiting;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use scaleproof_world::gate::{Gate, Rule};
+use scaleproof_world::trace::{Event, GroupFact, Seq};
+use scaleproof_world::{Clock, World};
+
+use crate::call_kind::CallKind;
+use crate::judge::{self, Breach, Invariant, Judge};
+use crate::profile::{GroupTrait, Values, Variable};
+use crate::settings::{Setting, Timer};
+use crate::subject::{Log, Running, Subject};
+use crate::timing::{Timing, roughly};
+use crate::verdict::{Failure, Outcome, Verdict};
+
+/// The name of the cluster, for subjects that put it in tags.
+pub(crate) const CLUSTER_NAME: &str = "scaleproof";
+const LOG_LINES_QUOTED: usize = 5;
+
+pub(crate) struct Stage {
+    pub world: World,
+    pub gate: Gate,
+    pub subject: Arc<Subject>,
+    pub timing: Timing,
+    pub judge: Judge,
+    pub log: Log,
+    /// The groups that the subject is told about when it starts.
+    pub configured_groups: Vec<GroupFact>,
+    /// Timers that groups override, on this clock.
+    pub group_timers: BTreeMap<(String, Timer), Duration>,
+    /// The latest order to the gate about each kind of call.
+    pub rules: BTreeMap<CallKind, Rule>,
+    /// What a reader of the verdict should know, though it breaks no rule.
+    pub notes: Vec<String>,
+    running: Option<Running>,
+    /// Reads that wait, as the profile asks, until the watches on these resources have opened.
+    ordered_reads: Vec<(Rule, Vec<String>)>,
+    /// The current step's text and place in the trace.
+    step: (String, Seq),
+}
+
+impl Stage {
+    pub fn new(subject: Arc<Subject>, clock: Clock, seed: u64, log: Log) -> Self {
+        let timing = Timing::new(&subject.profile, subject.clock());
+        let world = World::new(clock, timing.pace(), seed);
+        Self {
+            gate: Gate::new(world.clone(), subject.credentials.secret()),
+            judge: Judge::new(&subject.profile),
+            world,
+            subject,
+            timing,
+            log,
+            configured_groups: Vec::new(),
+            group_timers: BTreeMap::new(),
+            rules: BTreeMap::new(),
+            notes: Vec::new(),
+            running: None,
+            ordered_reads: Vec::new(),
+            step: (String::new(), Seq(0)),
+        }
+    }
+
+    pub fn begin_step(&mut self, text: &str) -> Outcome {
+        self.step = (text.to_owned(), self.world.record(Event::Step(text.to_owned())));
+        self.catch_up()
+    }
+
+    /// The current step's place in the trace.
+    pub fn step_number(&self) -> usize {
+        self.step.1.0
+    }
+
+    /// Time since the world began.
+    pub fn now(&self) -> Duration {
+        self.world.clock().elapsed()
+    }
+
+    pub fn values(&self) -> Values<'_> {
+        Values {
+            timing: &self.timing,
+            cluster_name: CLUSTER_NAME,
+            groups: &self.configured_groups,
+            home: None,
+            aws_url: None,
+        }
+    }
+
+    /// Skips the scenario unless the profile gives the subject this setting.
+    pub fn require(&self, setting: Setting) -> Outcome {
+        if !self.subject.profile.passes(Variable::Setting(setting)) {
+            return Err(Verdict::Skipped(format!(
+                "needs the setting {setting}, which the profile does not pass"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The tags by which the subject knows a trait. Skips the scenario if the profile has none.
+    pub fn tags(&self, group_trait: GroupTrait, values: &Values) -> Outcome<Vec<(String, String)>> {
+        match self.subject.profile.group_tags.get(&group_trait) {
+            Some(tags) => Ok(tags
+                .iter()
+                .map(|(key, value)| (key.clone(), value.text(values).unwrap_or_default()))
+                .collect()),
+            None if group_trait == GroupTrait::Managed => Ok(Vec::new()),
+            None => Err(Verdict::Skipped(format!(
+                "needs group tags for {group_trait}, which the profile does not give"
+            ))),
+        }
+    }
+
+    /// A timer's value for one group.
+    pub fn group_timer(&self, group: &str, timer: Timer) -> Duration {
+        self.group_timers
+            .get(&(group.to_owned(), timer))
+            .copied()
+            .unwrap_or(self.timing.timer(timer))
+    }
+
+    /// Fails the current step for something that the subject did.
+    pub fn broken(&self, observed: String, evidence: impl IntoIterator<Item = Seq>) -> Verdict {
+        self.failure(
+            self.step.0.clone(),
+            observed,
+            self.world.trace(|trace| judge::quote(trace.entries(), evidence)),
+        )
+    }
+
+    /// Fails the current step for something that the subject left undone.
+    pub fn unmet(&self, observed: String) -> Verdict {
+        let (began, calls) = self.world.trace(|trace| {
+            let began = trace.entries().get(self.step.1.0).map(|entry| entry.at());
+            (began.unwrap_or_default(), judge::latest_calls(trace.entries(), self.step.1))
+        });
+        let silence = if calls.is_empty() { ", and the subject had made no call" } else { "" };
+        let observed =
+            format!("after {}, {observed}{silence}", roughly(self.now().saturating_sub(began)));
+        self.failure(self.step.0.clone(), observed, calls)
+    }
+
+    fn breached(&self, breach: Breach) -> Verdict {
+        let evidence = self.world.trace(|trace| judge::quote(trace.entries(), breach.evidence));
+        self.failure(breach.invariant.to_string(), breach.observed, evidence)
+    }
+
+    fn failure(&self, rule: String, observed: String, evidence: Vec<String>) -> Verdict {
+        Verdict::Failed(Box::new(Failure { rule, observed, evidence, log: self.logged_problems() }))
+    }
+
+    fn logged_problems(&self) -> Vec<String> {
+        let pattern = self.subject.profile.log_problems.as_ref().map(|pattern| &pattern.0);
+        Log::excerpt(&self.log.text(self.subject.credentials.secret()), pattern, LOG_LINES_QUOTED)
+    }
+
+    /// After the last step: ends every fault, lets what was held take effect, and checks what is left.
+    pub async fn wind_down(&mut self) -> Outcome {
+        self.begin_step("the scenario ends")?;
+        self.gate.lift_rules();
+        self.world.let_pods_stop();
+        self.pass(self.timing.timer(Timer::ScanInterval) + self.timing.pace().cloud_reaction)
+            .await?;
+
+        let marks = self.judge.history.marked.clone();
+        let leftover = |judge: &Judge| {
+            let is_live =
+                |node| judge.ledger.instance_of(node).is_some_and(|instance| instance.is_live());
+            marks
+                .iter()
+                .find(|(node, call)| judge.history.marked.get(*node) == Some(call) && is_live(node))
+        };
+        let settling = self.timing.removal_start()
+            + self.timing.timer(Timer::EvictionTime)
+            + self.timing.removal_finish();
+        if self.running.is_some()
+            && !self.within(settling, |judge| leftover(judge).is_none()).await?
+            && let Some((node, call)) = leftover(&self.judge)
+        {
+            let observed = format!(
+                "node {node} was still marked, and still running, {} after the last step",
+                roughly(settling)
+            );
+            return Err(self.breached(Breach {
+                invariant: Invariant::LiftMarks,
+                observed,
+                evidence: vec![*call],
+            }));
+        }
+        if !self.judge.history.acted {
+            return Err(Verdict::Inconclusive(
+                "the subject changed nothing, so nothing shows that it was alive; the scenario needs a step that it must act on".to_owned(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// The final verdict. A subject that the world could not serve is not to blame for failing.
+    pub fn conclude(&mut self, outcome: Outcome) -> Verdict {
+        let verdict = outcome.err().unwrap_or(Verdict::Passed);
+        let unsupported = &self.judge.history.unsupported;
+        if unsupported.is_empty() {
+            return verdict;
+        }
+        let wanted = unsupported.iter().take(3).cloned().collect::<Vec<_>>().join("; ");
+        let refusal = format!("the harness refused what the subject asked for: {wanted}");
+        match verdict {
+            Verdict::Failed(failure) => {
+                Verdict::Inconclusive(format!("{refusal}\nthat may be why {}", failure.observed))
+            }
+            Verdict::Inconclusive(reason) => Verdict::Inconclusive(format!("{reason}\n{refusal}")),
+            other => {
+                self.notes.push(refusal);
+                other
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! What a subject writes to its standard output and error.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::io;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use regex::Regex;
+
+/// A subject that floods its log loses the beginning, not the harness its memory.
+const BYTES_KEPT: usize = 4 << 20;
+const LONGEST_QUOTED_LINE: usize = 400;
+
+/// The end of a subject's log. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Log(Arc<Mutex<VecDeque<u8>>>);
+
+impl Log {
+    pub fn append(&self, bytes: &[u8]) {
+        let mut kept = self.0.lock();
+        kept.extend(bytes);
+        let excess = kept.len().saturating_sub(BYTES_KEPT);
+        kept.drain(..excess);
+    }
+
+    pub fn text(&self, secret: &str) -> String {
+        String::from_utf8_lossy(self.0.lock().make_contiguous())
+            .replace(secret, "[the run's secret]")
+    }
+
+    /// The last `count` lines that match, oldest first. Lines that differ only in numbers count as one.
+    pub fn excerpt(text: &str, pattern: Option<&Regex>, count: usize) -> Vec<String> {
+        let mut seen = BTreeSet::new();
+        let mut lines: Vec<String> = text
+            .lines()
+            .rev()
+            .filter(|line| {
+                !line.trim().is_empty() && pattern.is_none_or(|pattern| pattern.is_match(line))
+            })
+            .filter(|line| seen.insert(line.replace(|c: char| c.is_ascii_digit(), "")))
+            .take(count)
+            .map(|line| line.chars().take(LONGEST_QUOTED_LINE).collect())
+            .collect();
+        lines.reverse();
+        lines
+    }
+}
+
+impl io::Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.append(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

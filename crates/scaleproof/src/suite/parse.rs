@@ -1,0 +1,244 @@
+//! From Gherkin to scenarios. Gherkin forgives much by dropping it, and a dropped step or cell
+//! would change a verdict, so this refuses whatever would be lost.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use cucumber::feature::Ext;
+use cucumber::gherkin::{self, Feature, GherkinEnv};
+use regex::Regex;
+
+use super::{Scenario, Step};
+use crate::source::{Source, SourceError};
+use crate::steps::{Role, VOCABULARY};
+
+/// An outline multiplies its steps by its rows.
+const MOST_STEPS: usize = 100_000;
+
+static ID_TAG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("^[A-Z]+-[0-9]+$").expect("the pattern is valid"));
+
+type Parsed<T> = Result<T, SourceError>;
+
+pub(super) fn scenarios(source: &Source) -> Parsed<Vec<Scenario>> {
+    let file = File::new(source);
+    let feature = Feature::parse(source.text(), GherkinEnv::default())
+        .map_err(|error| file.syntax_error(&error))?;
+    file.check_nothing_is_lost(&feature)?;
+    let feature = feature.expand_examples().map_err(|error| {
+        source.error(error.pos.line, format!("the examples have no column <{}>", error.name))
+    })?;
+
+    let mut scenarios = Vec::new();
+    for (rule, members) in sections(&feature) {
+        let backgrounds =
+            feature.background.iter().chain(rule.and_then(|rule| rule.background.as_ref()));
+        let shared_steps: Vec<_> = backgrounds.flat_map(|background| &background.steps).collect();
+        // The rows of an outline share its span.
+        for rows in members.chunk_by(|a, b| a.span == b.span) {
+            for (scenario, row) in rows.iter().zip(1..) {
+                let tags = feature
+                    .tags
+                    .iter()
+                    .chain(rule.iter().flat_map(|rule| &rule.tags))
+                    .chain(&scenario.tags);
+                let line = file.line_at(scenario.span.start);
+                let id = scenario
+                    .tags
+                    .iter()
+                    .find(|tag| ID_TAG.is_match(tag))
+                    .cloned()
+                    .unwrap_or_else(|| file.id_at(line));
+                scenarios.push(Scenario {
+                    id: if scenario.examples.is_empty() { id } else { format!("{id}.{row}") },
+                    name: scenario.name.clone(),
+                    file: source.name().to_owned(),
+                    line,
+                    tags: tags.cloned().collect(),
+                    steps: file.bind(line, shared_steps.iter().copied().chain(&scenario.steps))?,
+                });
+            }
+        }
+    }
+    if scenarios.is_empty() {
+        return Err(source.error(file.line_at(feature.span.start), "this feature has no scenario"));
+    }
+    Ok(scenarios)
+}
+
+/// The feature's own scenarios, then each rule's.
+fn sections(
+    feature: &Feature,
+) -> impl Iterator<Item = (Option<&gherkin::Rule>, &Vec<gherkin::Scenario>)> {
+    [(None, &feature.scenarios)]
+        .into_iter()
+        .chain(feature.rules.iter().map(|rule| (Some(rule), &rule.scenarios)))
+}
+
+struct File<'a> {
+    source: &'a Source,
+    line_ends: Vec<usize>,
+}
+
+impl<'a> File<'a> {
+    fn new(source: &'a Source) -> Self {
+        Self {
+            source,
+            line_ends: source.text().match_indices('\n').map(|(offset, _)| offset).collect(),
+        }
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|end| *end < offset) + 1
+    }
+
+    /// An id for a scenario that has no id tag. It names a folder, so it holds nothing unusual.
+    fn id_at(&self, line: usize) -> String {
+        let stem = Path::new(self.source.name()).file_stem().unwrap_or_default().to_string_lossy();
+        format!("{}-{line}", stem.replace(|c: char| !c.is_alphanumeric(), "-"))
+    }
+
+    fn syntax_error(&self, error: &gherkin::ParseError) -> SourceError {
+        // The position is private, and the message reads `Error at LINE:COLUMN: {...}`.
+        let line = error.to_string().split([' ', ':']).find_map(|word| word.parse::<usize>().ok());
+        let lines = self.source.text().lines().count();
+        let hint = "expected a Feature, Scenario, Examples, step, tag or table row, and tables whose rows are equally long";
+        self.source.error(
+            line.map(|line| line.min(lines).max(1)),
+            format!("this is not Gherkin, here or just above: {hint}"),
+        )
+    }
+
+    /// The line number and text of each row of a table.
+    fn rows(&self, table: &gherkin::Table) -> impl Iterator<Item = (usize, &str)> {
+        let text = self.source.text();
+        let text = text.get(table.span.start..table.span.end.min(text.len())).unwrap_or("");
+        (self.line_at(table.span.start)..)
+            .zip(text.lines())
+            .filter(|(_, line)| line.trim_start().starts_with('|'))
+    }
+
+    fn check_nothing_is_lost(&self, feature: &Feature) -> Parsed<()> {
+        let backgrounds: Vec<_> = feature
+            .background
+            .iter()
+            .chain(feature.rules.iter().filter_map(|rule| rule.background.as_ref()))
+            .collect();
+        let scenarios: Vec<_> = sections(feature).flat_map(|(_, scenarios)| scenarios).collect();
+        let examples = || scenarios.iter().flat_map(|scenario| &scenario.examples);
+
+        let descriptions = [(&feature.description, feature.span)]
+            .into_iter()
+            .chain(feature.rules.iter().map(|rule| (&rule.description, rule.span)))
+            .chain(backgrounds.iter().map(|background| (&background.description, background.span)))
+            .chain(scenarios.iter().map(|scenario| (&scenario.description, scenario.span)))
+            .chain(examples().map(|examples| (&examples.description, examples.span)));
+        for (description, span) in descriptions {
+            let is_step = |line: &&str| {
+                line.split_once(char::is_whitespace)
+                    .is_some_and(|(_, rest)| VOCABULARY.knows(rest.trim()))
+            };
+            if let Some(stray) =
+                description.iter().flat_map(|text| text.lines()).map(str::trim).find(is_step)
+            {
+                let offset = self
+                    .source
+                    .text()
+                    .get(span.start..)
+                    .and_then(|text| text.find(stray))
+                    .unwrap_or(0);
+                let message = format!(
+                    "`{stray}` would be read as a description; check its keyword, and the Scenario line above it"
+                );
+                return Err(self.source.error(self.line_at(span.start + offset), message));
+            }
+        }
+
+        if let Some(empty) = examples()
+            .find(|examples| examples.table.as_ref().is_none_or(|table| table.rows.len() < 2))
+        {
+            return Err(self
+                .source
+                .error(self.line_at(empty.span.start), "these examples have no rows"));
+        }
+        let steps = backgrounds
+            .iter()
+            .flat_map(|background| &background.steps)
+            .chain(scenarios.iter().flat_map(|scenario| &scenario.steps));
+        for table in steps
+            .filter_map(|step| step.table.as_ref())
+            .chain(examples().filter_map(|examples| examples.table.as_ref()))
+        {
+            let cells = |row: &str| {
+                row.replace("\\\\", "").replace("\\|", "").matches('|').count().saturating_sub(1)
+            };
+            if let Some((line, _)) =
+                self.rows(table).find(|(_, row)| cells(row) > table.row_width())
+            {
+                return Err(self.source.error(line, "this row has more cells than the header"));
+            }
+        }
+
+        let shared: usize = backgrounds.iter().map(|background| background.steps.len()).sum();
+        let expanded = scenarios.iter().map(|scenario| {
+            let rows: usize = scenario
+                .examples
+                .iter()
+                .filter_map(|examples| Some(examples.table.as_ref()?.rows.len()))
+                .sum();
+            let lines = self.line_at(scenario.span.end) - self.line_at(scenario.span.start);
+            rows.max(1) * (shared + lines)
+        });
+        if expanded.sum::<usize>() > MOST_STEPS {
+            return Err(self.source.error(
+                None,
+                format!("with its outlines expanded, the file has over {MOST_STEPS} lines"),
+            ));
+        }
+        Ok(())
+    }
+
+    fn bind<'s>(
+        &self,
+        scenario_line: usize,
+        steps: impl Iterator<Item = &'s gherkin::Step>,
+    ) -> Parsed<Vec<Step>> {
+        let mut bound: Vec<Step> = Vec::new();
+        let mut started = false;
+        for step in steps {
+            let line = self.line_at(step.span.start);
+            let text = step.value.split_whitespace().collect::<Vec<_>>().join(" ");
+            let table = step.table.as_ref();
+            let (definition, action) = VOCABULARY
+                .bind(&text, table.map(|table| table.rows.as_slice()))
+                .map_err(|misstep| {
+                    let row =
+                        misstep.row.zip(table).and_then(|(row, table)| self.rows(table).nth(row));
+                    self.source.error(row.map_or(line, |(line, _)| line), misstep.message)
+                })?;
+            let misplaced = match definition.role {
+                _ if step.docstring.is_some() => Some("this step takes no doc string"),
+                Role::Configure | Role::Start if started => {
+                    Some("this step cannot come after `the autoscaler starts`")
+                }
+                Role::Wait | Role::Check if !started => {
+                    Some("this step cannot come before `the autoscaler starts`")
+                }
+                _ => None,
+            };
+            if let Some(message) = misplaced {
+                return Err(self.source.error(line, message));
+            }
+            started |= definition.role == Role::Start;
+            bound.push(Step {
+                text: format!("{} {text}", step.keyword.trim()),
+                definition,
+                action,
+            });
+        }
+        if !bound.iter().any(|step| step.definition.role == Role::Check) {
+            return Err(self.source.error(scenario_line, "this scenario checks nothing"));
+        }
+        Ok(bound)
+    }
+}
