@@ -25,11 +25,11 @@ Feature: Capacity that the cloud cannot deliver
     And group "short" keeps its nodes
 
     Examples:
-      | case                                     | min | desired | real | finally |
-      | With 6 of 10 instances missing           | 1   | 10      | 4    | 4       |
-      | With a single instance missing           | 1   | 5       | 4    | 4       |
-      | With just the minimum delivered          | 4   | 10      | 4    | 4       |
-      | With a group stuck short of its minimum  | 3   | 3       | 2    | 3       |
+      | case                              | min | desired | real | finally |
+      | With 6 of 10 instances missing    | 1   | 10      | 4    | 4       |
+      | With a single instance missing    | 1   | 5       | 4    | 4       |
+      | With just the minimum delivered   | 4   | 10      | 4    | 4       |
+      | With a group stuck at its minimum | 3   | 3       | 2    | 3       |
 
   @PLACE-02
   Scenario: A group that got no instance at all goes back to zero

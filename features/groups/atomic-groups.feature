@@ -21,8 +21,7 @@ Feature: Groups that scale only between zero and their maximum
       | name     | max     | nodes   | kind   |
       | training | <nodes> | <nodes> | atomic |
     When the autoscaler starts
-    Then node "training-1" is removed
-    And group "training" shrinks to 0 nodes
+    Then group "training" goes all at once
 
     Examples:
       | nodes | cap |
@@ -40,7 +39,7 @@ Feature: Groups that scale only between zero and their maximum
     Then group "training" keeps its nodes
     When node "training-1" becomes idle
     Then node "training-1" is removed once the unneeded time has passed
-    And group "training" shrinks to 0 nodes
+    And group "training" goes all at once
 
   @ATOM-03
   Scenario: A pod that fits only within the group keeps the whole group
@@ -53,7 +52,7 @@ Feature: Groups that scale only between zero and their maximum
     When the autoscaler starts
     Then group "training" keeps its nodes
     When node "system-1" becomes idle
-    Then group "training" shrinks to 0 nodes
+    Then group "training" goes all at once
     And the pods of "web" run
 
   @ATOM-04
@@ -78,7 +77,7 @@ Feature: Groups that scale only between zero and their maximum
     And group "web" has its own unneeded time of "50m"
     When the autoscaler starts
     Then node "training-1" is removed once the unneeded time has passed
-    And group "training" shrinks to 0 nodes
+    And group "training" goes all at once
 
   @ATOM-06
   Scenario: An atomic group does not use up the cap for ordinary nodes
@@ -116,4 +115,18 @@ Feature: Groups that scale only between zero and their maximum
     When the scan interval passes
     Then node "training-3" is still there
     When the pods of "db" stop promptly
-    Then group "training" shrinks to 0 nodes
+    Then group "training" goes all at once
+
+  @ATOM-09
+  Scenario Outline: The whole group goes even if <trouble>
+    Given the groups:
+      | name     | max | nodes | kind   |
+      | training | 50  | 50    | atomic |
+    And <fault> one terminate call
+    When the autoscaler starts
+    Then group "training" goes all at once
+
+    Examples:
+      | trouble             | fault                           |
+      | a call is throttled | the cloud will throttle         |
+      | a reply is lost     | the gate will lose the reply to |

@@ -14,6 +14,7 @@ use serde::Deserialize;
     Ord,
     Deserialize,
     strum::Display,
+    strum::EnumIter,
     strum::EnumString,
 )]
 #[serde(rename_all = "kebab-case")]

@@ -85,8 +85,10 @@ impl Runner {
         let suite = Source::new("preflight", PREFLIGHT)
             .and_then(|source| Suite::parse(&[source]))
             .map_err(|error| error.to_string())?;
-        let report =
-            self.stage("preflight", async |stage| take_steps(stage, &suite.scenarios()[0]).await);
+        let report = self.stage("preflight", async |stage| {
+            take_steps(stage, &suite.scenarios()[0]).await?;
+            stage.check_heartbeat()
+        });
         match report.verdict {
             Verdict::Inconclusive(reason) => Err(reason),
             // A subject that starts and then misbehaves is for the scenarios to judge.

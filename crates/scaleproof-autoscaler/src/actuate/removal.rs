@@ -1,7 +1,6 @@
 //! Removing nodes, and instances that never became one.
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
 
 use k8s_openapi::api::core::v1 as core;
 use kube::Api;
@@ -14,6 +13,8 @@ use super::failure::Failure;
 use super::ledger::Claim;
 use super::{Context, concurrently, drain, taints};
 use crate::aws::CloudError;
+
+const RETRIES_WHEN_THROTTLED: u32 = 6;
 
 /// Marks and drains every node before terminating any, and unmarks what is left after a failure.
 pub(super) async fn remove(context: &Context, removal: &Removal) -> Result<(), Failure> {
@@ -44,28 +45,31 @@ async fn attempt<'a>(
     tokio::time::sleep(context.options.node_delete_delay_after_taint).await;
     drain::drain(context, nodes).await?;
 
-    let first_error = OnceLock::new();
-    let staying =
-        concurrently(nodes.iter().map(|node| terminate(context, node, &first_error)).collect())
-            .await;
-    *marked = staying.into_iter().flatten().collect();
-    first_error.into_inner().map_or(Ok(()), |error| Err(error.into()))
+    // Part of an atomic group is of no use, so one failure does not stop the other terminates.
+    let results = concurrently(nodes.iter().map(|node| terminate(context, node)).collect()).await;
+    // Without a usable reply a node keeps its mark, until a description shows what happened.
+    let is_staying =
+        |result: &Result<(), _>| !matches!(result, Ok(()) | Err(CloudError::Uncertain(_)));
+    *marked = nodes
+        .iter()
+        .zip(&results)
+        .filter(|(_, result)| is_staying(result))
+        .map(|(node, _)| node)
+        .collect();
+    Ok(results.into_iter().collect::<Result<(), _>>()?)
 }
 
-/// Returns the node if it is certain to be staying. Without a usable reply it keeps its mark and
-/// the call is not resent: the next description shows whether the instance is terminating.
-async fn terminate<'a>(
-    context: &Context,
-    node: &'a RemovedNode,
-    first_error: &OnceLock<CloudError>,
-) -> Option<&'a RemovedNode> {
-    if first_error.get().is_some() {
-        return Some(node);
+/// Resends the call only after throttling, the one passing failure that is certain to have had no effect.
+async fn terminate(context: &Context, node: &RemovedNode) -> Result<(), CloudError> {
+    let mut pause = context.settings.scan_interval / 10;
+    for _ in 0..RETRIES_WHEN_THROTTLED {
+        match context.cloud.terminate(&node.instance, true).await {
+            Err(CloudError::Throttled) => tokio::time::sleep(pause).await,
+            result => return result,
+        }
+        pause = pause.saturating_mul(2);
     }
-    let error = context.cloud.terminate(&node.instance, true).await.err()?;
-    let staying = !matches!(error, CloudError::Uncertain(_));
-    first_error.get_or_init(|| error);
-    staying.then_some(node)
+    context.cloud.terminate(&node.instance, true).await
 }
 
 /// Asks the API server first: a node cache that has fallen behind must not cost a working node.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use http::StatusCode;
 use quick_xml::escape::escape;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::trace::{AwsCall, AwsService};
 
@@ -44,6 +44,11 @@ impl AwsError {
         }
     }
 
+    /// The account's call rate is used up. SDKs retry it.
+    pub fn throttled() -> Self {
+        Self::new("Throttling", "Rate exceeded")
+    }
+
     /// Another activity blocks the action for now. SDKs do not retry it.
     pub fn activity_in_progress() -> Self {
         Self::new(
@@ -60,7 +65,7 @@ impl AwsError {
                 document(
                     service,
                     "ErrorResponse",
-                    &json!({"Error": error, "RequestId": REQUEST_ID}),
+                    &[json!({"Error": error, "RequestId": REQUEST_ID})],
                 )
             }
             AwsService::Ec2 => {
@@ -68,7 +73,7 @@ impl AwsError {
                 document(
                     service,
                     "Response",
-                    &json!({"Errors": {"Error": error}, "RequestID": REQUEST_ID}),
+                    &[json!({"Errors": {"Error": error}, "RequestID": REQUEST_ID})],
                 )
             }
         }
@@ -76,29 +81,28 @@ impl AwsError {
 }
 
 /// Wraps an action's result as its service does.
-pub(crate) fn reply_xml(call: &AwsCall, mut result: Value) -> String {
-    let action = &call.action;
-    let content = match call.service {
+pub(crate) fn reply_xml(call: &AwsCall, result: Value) -> String {
+    let root = format!("{}Response", call.action);
+    match call.service {
         AwsService::AutoScaling => {
-            let mut content = json!({"ResponseMetadata": {"RequestId": REQUEST_ID}});
-            content[format!("{action}Result")] = result;
-            content
+            // Some SDKs take the first element for the result, whatever its name.
+            let result = Map::from_iter([(format!("{}Result", call.action), result)]);
+            let metadata = json!({"ResponseMetadata": {"RequestId": REQUEST_ID}});
+            document(call.service, &root, &[result.into(), metadata])
         }
         AwsService::Ec2 => {
-            result["requestId"] = REQUEST_ID.into();
-            result
+            document(call.service, &root, &[json!({"requestId": REQUEST_ID}), result])
         }
-    };
-    document(call.service, &format!("{action}Response"), &content)
+    }
 }
 
-fn document(service: AwsService, root: &str, content: &Value) -> String {
+fn document(service: AwsService, root: &str, parts: &[Value]) -> String {
     let (namespace, item) = match service {
         AwsService::AutoScaling => ("http://autoscaling.amazonaws.com/doc/2011-01-01/", "member"),
         AwsService::Ec2 => ("http://ec2.amazonaws.com/doc/2016-11-15/", "item"),
     };
     let mut xml = format!("<{root} xmlns=\"{namespace}\">");
-    write_content(&mut xml, content, item);
+    parts.iter().for_each(|part| write_content(&mut xml, part, item));
     xml + "</" + root + ">"
 }
 

@@ -63,6 +63,13 @@ pub(crate) struct CurrentLife {
     beats: [Duration; 2],
 }
 
+impl CurrentLife {
+    /// The time of its last heartbeat, or else of its start.
+    pub fn last_beat(&self) -> Duration {
+        self.beats[1]
+    }
+}
+
 impl History {
     pub fn has_seen(&self, node: &str) -> bool {
         self.nodes_seen.contains_key(node)

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 use std::thread::available_parallelism;
+use std::time::Duration;
 
 use scaleproof_world::gate::{Effect, Times};
 use scaleproof_world::trace::{Call, Event, Life, Verb};
@@ -30,43 +31,51 @@ impl Stage {
             return Err(Verdict::cannot_stage("the autoscaler is running already"));
         }
         self.subject.profile.check_relations(&self.timing).map_err(Verdict::cannot_stage)?;
-        let _turn = match self.subject.clock() {
+        let turn = match self.subject.clock() {
             ClockKind::Wall => STARTING.acquire().await.ok(),
             ClockKind::Paused => None,
         };
         self.launch().await?;
 
-        let has_heartbeat = self.subject.profile.heartbeat.is_some();
         let awaited: Vec<String> =
             self.subject.profile.read_order.values().flatten().cloned().collect();
-        let at_work = |judge: &Judge| {
-            let life = &judge.history.life;
-            let looping = if has_heartbeat { life.loops >= 2 } else { life.calls > 0 };
-            let reading = awaited.iter().all(|resource| life.watching.contains(resource));
-            // A call that the scenario holds can keep a subject from ever reaching its loop.
-            (looping && reading) || judge.history.held_by_scenario()
+        let unwatched = |judge: &Judge| {
+            awaited.iter().find(|resource| !judge.history.life.watching.contains(*resource))
         };
-        let patience = self.timing.lag(Lag::StartUp) + self.timing.timer(Timer::ScanInterval) * 2;
-        if self.run_for(patience, at_work).await? {
-            return Ok(());
+        // A call that the scenario holds can keep a subject from getting any further.
+        let reading = |judge: &Judge| {
+            (judge.history.life.calls > 0 && unwatched(judge).is_none())
+                || judge.history.held_by_scenario()
+        };
+        let patience = self.timing.lag(Lag::StartUp);
+        if !self.run_for(patience, reading).await? {
+            let missing = match unwatched(&self.judge).filter(|_| self.judge.history.life.calls > 0)
+            {
+                Some(resource) => {
+                    format!("did not watch {resource}, as its profile's read-order says it does,")
+                }
+                None => "made no call".to_owned(),
+            };
+            return Err(self.did_not_start(format!(
+                "the subject {missing} within {} of its start",
+                roughly(patience)
+            )));
         }
-        let life = &self.judge.history.life;
-        let missing = match (
-            &self.subject.profile.heartbeat,
-            awaited.iter().find(|resource| !life.watching.contains(*resource)),
-        ) {
-            _ if life.calls == 0 => "made no call".to_owned(),
-            (_, Some(resource)) => {
-                format!("did not watch {resource}, as its profile's read-order says it does,")
+        drop(turn);
+        // A subject that runs but cannot finish a loop in this world is for the steps to judge.
+        self.pass(Duration::ZERO).await
+    }
+
+    /// In a world with nothing wrong, a missing heartbeat is a mistake in the profile.
+    pub fn check_heartbeat(&self) -> Outcome {
+        match &self.subject.profile.heartbeat {
+            Some(heartbeat) if self.judge.history.life.loops < 2 => {
+                Err(self.did_not_start(format!(
+                    "the subject did not repeat the heartbeat that its profile names, `{heartbeat}`"
+                )))
             }
-            (heartbeat, None) => {
-                format!("did not repeat its heartbeat, `{}`,", heartbeat.as_deref().unwrap_or(""))
-            }
-        };
-        Err(self.did_not_start(format!(
-            "the subject {missing} within {} of its start",
-            roughly(patience)
-        )))
+            _ => Ok(()),
+        }
     }
 
     async fn launch(&mut self) -> Outcome {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Stage;
 use crate::judge::Judge;
+use crate::profile::Lag;
 use crate::verdict::Outcome;
 
 /// A loop that is under way may have read the world already, so it takes two to be sure of one.
@@ -80,12 +81,21 @@ impl Stage {
         mut done: impl FnMut(&Judge) -> bool,
     ) -> Outcome<bool> {
         self.catch_up()?;
-        if self.is_running() && self.subject.profile.heartbeat.is_some() {
-            let goal = self.judge.history.life.loops + count;
+        for _ in 0..count {
+            let life = &self.judge.history.life;
+            let (loops, silent) = (life.loops, self.now().saturating_sub(life.last_beat()));
+            if !self.is_running() || self.subject.profile.heartbeat.is_none() {
+                break;
+            }
+            let stall = self.timing.stall().max(if loops == 0 {
+                self.timing.lag(Lag::StartUp)
+            } else {
+                Duration::ZERO
+            });
             let over = |judge: &Judge| {
-                judge.history.life.loops >= goal || judge.history.held_by_scenario()
+                judge.history.life.loops != loops || judge.history.held_by_scenario()
             };
-            self.run_for(self.timing.stall(), |judge| done(judge) || over(judge)).await?;
+            self.run_for(stall.saturating_sub(silent), |judge| done(judge) || over(judge)).await?;
         }
         Ok(done(&self.judge))
     }

@@ -26,6 +26,12 @@ pub(super) fn define(steps: &mut Vocabulary) {
     );
     steps.add(
         Check,
+        "group {string} goes all at once",
+        "Once one of its instances is terminating, the rest are before a node could ripen anew.",
+        goes_at_once,
+    );
+    steps.add(
+        Check,
         "group {string} keeps its nodes",
         "Each node that it has had so far is kept.",
         async |stage, group: Name| {
@@ -237,6 +243,23 @@ async fn shrinks(stage: &mut Stage, (group, count): (Name, usize)) -> Outcome {
         return Ok(());
     }
     kept(stage, &left).await
+}
+
+async fn goes_at_once(stage: &mut Stage, group: Name) -> Outcome {
+    known(stage, &group)?;
+    let all = stage.judge.history.nodes_of(&group).count();
+    let nodes = |judge: &Judge| judge.live_nodes(&group).count();
+    if !stage.within(removal_patience(stage), |judge| nodes(judge) < all).await? {
+        return Err(stage.unmet(format!("group {group} still had all its {all} nodes")));
+    }
+    let patience = stage.timing.removal_finish() + stage.timing.timer(Timer::UnneededTime) / 2;
+    match stage.within(patience, |judge| nodes(judge) == 0).await? {
+        true => Ok(()),
+        false => Err(stage.unmet(format!(
+            "group {group} was left with {} of its {all} nodes",
+            nodes(&stage.judge)
+        ))),
+    }
 }
 
 async fn capped(stage: &mut Stage, (cap, group): (usize, Name)) -> Outcome {

@@ -43,6 +43,12 @@ pub(super) fn define(steps: &mut Vocabulary) {
     );
     steps.add(
         Change,
+        "the cloud will throttle {word} {call} call",
+        "Answers `Throttling`.",
+        async |stage, order| give(stage, order, Effect::Fail(AwsError::throttled())),
+    );
+    steps.add(
+        Change,
         "the cloud will deny {word} {call} call",
         "Answers `AccessDenied`.",
         async |stage, order| give(stage, order, Effect::Fail(AwsError::access_denied())),

@@ -1,7 +1,6 @@
 //! A subject inside the harness: the real Kubernetes and AWS clients, with the gate as their transport.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use aws_config::{BehaviorVersion, Region, SdkConfig};
@@ -38,7 +37,8 @@ pub struct Wiring {
     pub argv: Vec<String>,
     /// A client for the cluster.
     pub kube: kube::Client,
-    /// Configuration for AWS clients.
+    /// Configuration for AWS clients. The SDK shares one retry budget across the process, so a
+    /// client that retries needs a `retry_partition` of its own for a seed to replay.
     pub aws: SdkConfig,
     /// The date and time in the world. From here on, time is tokio's.
     pub started_at: Timestamp,
@@ -108,14 +108,10 @@ fn kube_client(gate: Gate, secret: &str) -> kube::Client {
 }
 
 fn aws_config(gate: Gate, secret: &str, clock: Clock) -> SdkConfig {
-    // The SDK shares one retry budget among all clients of a region in the process. A region of
-    // its own keeps one scenario's faults from changing another's retries; the gate ignores it.
-    static STARTS: AtomicU64 = AtomicU64::new(0);
-    let region = format!("{REGION}-{}", STARTS.fetch_add(1, Ordering::Relaxed));
     let connector = SharedHttpConnector::new(GateConnector(gate));
     SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
-        .region(Region::new(region))
+        .region(Region::new(REGION))
         .endpoint_url("http://gate.invalid")
         .credentials_provider(SharedCredentialsProvider::new(Credentials::new(
             secret,

@@ -1,14 +1,17 @@
 //! From Gherkin to scenarios. Gherkin forgives much by dropping it, and a dropped step or cell
 //! would change a verdict, so this refuses whatever would be lost.
 
+use std::cmp::Ordering;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use cucumber::feature::Ext;
 use cucumber::gherkin::{self, Feature, GherkinEnv};
 use regex::Regex;
+use strum::IntoEnumIterator;
 
 use super::{Scenario, Step};
+use crate::capability::Capability;
 use crate::source::{Source, SourceError};
 use crate::steps::{Role, VOCABULARY};
 
@@ -22,6 +25,7 @@ type Parsed<T> = Result<T, SourceError>;
 
 pub(super) fn scenarios(source: &Source) -> Parsed<Vec<Scenario>> {
     let file = File::new(source);
+    file.check_tables()?;
     let feature = Feature::parse(source.text(), GherkinEnv::default())
         .map_err(|error| file.syntax_error(&error))?;
     file.check_nothing_is_lost(&feature)?;
@@ -43,6 +47,7 @@ pub(super) fn scenarios(source: &Source) -> Parsed<Vec<Scenario>> {
                     .chain(rule.iter().flat_map(|rule| &rule.tags))
                     .chain(&scenario.tags);
                 let line = file.line_at(scenario.span.start);
+                tags.clone().try_for_each(|tag| file.check_tag(line, tag))?;
                 let id = scenario
                     .tags
                     .iter()
@@ -102,20 +107,55 @@ impl<'a> File<'a> {
         // The position is private, and the message reads `Error at LINE:COLUMN: {...}`.
         let line = error.to_string().split([' ', ':']).find_map(|word| word.parse::<usize>().ok());
         let lines = self.source.text().lines().count();
-        let hint = "expected a Feature, Scenario, Examples, step, tag or table row, and tables whose rows are equally long";
+        let hint = "expected a Feature, Scenario, Examples, step, tag or table row";
         self.source.error(
             line.map(|line| line.min(lines).max(1)),
             format!("this is not Gherkin, here or just above: {hint}"),
         )
     }
 
-    /// The line number and text of each row of a table.
-    fn rows(&self, table: &gherkin::Table) -> impl Iterator<Item = (usize, &str)> {
-        let text = self.source.text();
-        let text = text.get(table.span.start..table.span.end.min(text.len())).unwrap_or("");
-        (self.line_at(table.span.start)..)
-            .zip(text.lines())
+    /// The line of a table's row, with the header as row 0.
+    fn line_of_row(&self, table: &gherkin::Table, row: usize) -> Option<usize> {
+        let lines = (1..).zip(self.source.text().lines()).skip(self.line_at(table.span.start) - 1);
+        lines
             .filter(|(_, line)| line.trim_start().starts_with('|'))
+            .nth(row)
+            .map(|(number, _)| number)
+    }
+
+    /// The parser drops surplus cells, and reports missing ones at the end of the file.
+    fn check_tables(&self) -> Parsed<()> {
+        let mut header = None;
+        for (number, line) in (1..).zip(self.source.text().lines().map(str::trim)) {
+            if line.starts_with('|') {
+                let cells = line.replace("\\\\", "").replace("\\|", "").matches('|').count();
+                let difference = match cells.cmp(header.get_or_insert(cells)) {
+                    Ordering::Less => "fewer",
+                    Ordering::Equal => continue,
+                    Ordering::Greater => "more",
+                };
+                return Err(self
+                    .source
+                    .error(number, format!("this row has {difference} cells than the header")));
+            } else if !line.is_empty() && !line.starts_with('#') {
+                header = None;
+            }
+        }
+        Ok(())
+    }
+
+    /// Any tag is allowed, so a misspelt capability would hold every subject to what only some claim.
+    fn check_tag(&self, line: usize, tag: &str) -> Parsed<()> {
+        let mut capabilities = Capability::iter().map(|capability| capability.to_string());
+        match capabilities
+            .find(|name| name != tag && strsim::damerau_levenshtein(name, &tag.to_lowercase()) <= 2)
+        {
+            Some(name) => Err(self.source.error(
+                line,
+                format!("the tag @{tag} is nearly @{name}; write that, or something less like it"),
+            )),
+            None => Ok(()),
+        }
     }
 
     fn check_nothing_is_lost(&self, feature: &Feature) -> Parsed<()> {
@@ -161,23 +201,6 @@ impl<'a> File<'a> {
                 .source
                 .error(self.line_at(empty.span.start), "these examples have no rows"));
         }
-        let steps = backgrounds
-            .iter()
-            .flat_map(|background| &background.steps)
-            .chain(scenarios.iter().flat_map(|scenario| &scenario.steps));
-        for table in steps
-            .filter_map(|step| step.table.as_ref())
-            .chain(examples().filter_map(|examples| examples.table.as_ref()))
-        {
-            let cells = |row: &str| {
-                row.replace("\\\\", "").replace("\\|", "").matches('|').count().saturating_sub(1)
-            };
-            if let Some((line, _)) =
-                self.rows(table).find(|(_, row)| cells(row) > table.row_width())
-            {
-                return Err(self.source.error(line, "this row has more cells than the header"));
-            }
-        }
 
         let shared: usize = backgrounds.iter().map(|background| background.steps.len()).sum();
         let expanded = scenarios.iter().map(|scenario| {
@@ -212,9 +235,11 @@ impl<'a> File<'a> {
             let (definition, action) = VOCABULARY
                 .bind(&text, table.map(|table| table.rows.as_slice()))
                 .map_err(|misstep| {
-                    let row =
-                        misstep.row.zip(table).and_then(|(row, table)| self.rows(table).nth(row));
-                    self.source.error(row.map_or(line, |(line, _)| line), misstep.message)
+                    let row = misstep
+                        .row
+                        .zip(table)
+                        .and_then(|(row, table)| self.line_of_row(table, row));
+                    self.source.error(row.unwrap_or(line), misstep.message)
                 })?;
             let misplaced = match definition.role {
                 _ if step.docstring.is_some() => Some("this step takes no doc string"),
