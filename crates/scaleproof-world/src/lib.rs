@@ -11,6 +11,7 @@
 //! only on the order of calls and on the seed.
 
 mod agenda;
+mod backend;
 mod clock;
 pub mod cloud;
 mod cluster;
@@ -20,6 +21,8 @@ pub mod staging;
 pub mod trace;
 mod world;
 
+pub use backend::{BackendError, Backends};
 pub use clock::Clock;
+pub use cluster::ApiServer;
 pub use machines::Pace;
 pub use world::World;

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use crate::agenda::Task;
 use crate::clock::kubernetes_time;
-use crate::cloud::{AwsResult, Launches, ZONE};
+use crate::cloud::{Arrival, AwsResult, Launches, ZONE};
 use crate::cluster::{Key, kinds, manifests};
+use crate::staging::MACHINE_AGE;
 use crate::trace::{Event, InstanceState, Seq};
 use crate::world::State;
 
@@ -57,6 +58,14 @@ impl State {
                 {
                     group.lowered_by = cause;
                 }
+                // An emulator gets an order that nothing hinders before the caller gets its reply.
+                if self.cloud.emulated
+                    && let Ok(group) = self.cloud.group_mut(&size.name)
+                    && group.launches == Launches::Succeed
+                {
+                    let count = group.shortfall();
+                    self.launch(&size.name, count, Arrival::Booting).ok();
+                }
                 self.reconcile_in(self.pace.cloud_reaction, &size.name);
             }
             Event::Instance(instance) => {
@@ -80,7 +89,7 @@ impl State {
             Event::InstanceGone(id) => {
                 // As the cloud controller manager does.
                 if let Some(instance) = ledger.instance(id) {
-                    self.cluster.store.remove(kinds::NODES, &Key::global(&instance.node));
+                    self.cluster.remove(kinds::NODES, &Key::global(&instance.node));
                 }
             }
             _ => {}
@@ -123,11 +132,7 @@ impl State {
                 group.scale_in(now);
                 return Ok(group.lowered_by);
             }
-            (count, Launches::Succeed) => {
-                for _ in 0..count {
-                    self.launch(name, InstanceState::Pending, Duration::ZERO)?;
-                }
-            }
+            (count, Launches::Succeed) => self.launch(name, count, Arrival::Booting)?,
             (_, Launches::Fail) => {
                 group.fail_launch(now);
                 self.reconcile_in(self.pace.launch_retry, name);
@@ -137,19 +142,33 @@ impl State {
         Ok(None)
     }
 
-    /// Adds an instance that was launched `age` ago, and returns its id. Its node will be `<group>-<n>`.
-    pub(crate) fn launch(
-        &mut self,
-        group: &str,
-        state: InstanceState,
-        age: Duration,
-    ) -> AwsResult<String> {
-        let id = format!("i-0{:016x}", self.random.u64(..));
-        let number = self.cloud.named.entry(group.to_owned()).or_default();
-        *number += 1;
-        let node = format!("{group}-{number}");
-        self.cloud.group_mut(group)?.launch(id.clone(), node, state, self.clock.ago(age));
-        Ok(id)
+    /// Adds instances, at once unless an emulator has to name them.
+    pub(crate) fn launch(&mut self, group: &str, count: usize, arrival: Arrival) -> AwsResult<()> {
+        self.cloud.group_mut(group)?.awaited.extend(std::iter::repeat_n(arrival, count));
+        if !self.cloud.emulated {
+            let ids = (0..count).map(|_| format!("i-0{:016x}", self.random.u64(..))).collect();
+            self.adopt(group, ids);
+        }
+        Ok(())
+    }
+
+    /// Gives ids to the instances that a group awaits. Their nodes will be `<group>-<n>`.
+    pub(crate) fn adopt(&mut self, name: &str, ids: Vec<String>) {
+        for id in ids {
+            let number = self.cloud.named.entry(name.to_owned()).or_default();
+            *number += 1;
+            let node = format!("{name}-{number}");
+            let Ok(group) = self.cloud.group_mut(name) else { return };
+            let (state, age) = match group.awaited.pop_front() {
+                Some(Arrival::Established) => (InstanceState::InService, MACHINE_AGE),
+                Some(Arrival::InService) => (InstanceState::InService, Duration::ZERO),
+                _ => (InstanceState::Pending, Duration::ZERO),
+            };
+            group.launch(id.clone(), node, state, self.clock.ago(age));
+            if age == MACHINE_AGE {
+                self.join(&id, age).ok();
+            }
+        }
     }
 
     /// Registers an instance's node, once, as having been ready for `age`.
@@ -166,7 +185,7 @@ impl State {
                 &since,
             );
             // Only a name that is taken can fail, and then the instance never joins, as in life.
-            self.cluster.create(kinds::NODES, "", node, age).ok();
+            self.cluster.add(kinds::NODES, &Key::global(&instance.node), node).ok();
         }
         Ok(())
     }
@@ -194,7 +213,7 @@ impl State {
                     .as_ref()
                     .is_some_and(|deadline| self.clock.now() < deadline.0);
         if kubelet_up && !lingers {
-            self.cluster.store.remove(kinds::PODS, &key);
+            self.cluster.remove(kinds::PODS, &key);
         } else {
             self.later(self.pace.pod_stop, Task::StopPod { key, uid });
         }

@@ -1,19 +1,20 @@
 //! The shared handle on one scenario's world.
 
 use std::collections::BTreeSet;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
 
 use crate::agenda::{Agenda, Task};
+use crate::backend::Lag;
 use crate::cloud::Cloud;
-use crate::cluster::{Cluster, Sighting};
+use crate::cluster::{Cluster, Remote, Sighting};
 use crate::trace::{Event, Seq, Trace};
-use crate::{Clock, Pace};
+use crate::{BackendError, Backends, Clock, Pace};
 
 /// A cluster and a cloud, and the trace of what happens in them. Clones share one world.
 #[derive(Clone, Debug)]
@@ -24,6 +25,7 @@ struct Shared {
     state: Mutex<State>,
     clock: Clock,
     changed: Notify,
+    backends: Backends,
 }
 
 #[derive(Debug)]
@@ -38,24 +40,29 @@ pub(crate) struct State {
     pub joined: BTreeSet<String>,
     /// Workloads whose pods take their whole grace period to stop.
     pub slow_to_stop: BTreeSet<String>,
+    pub lag: Lag,
+    /// How a backend failed a subject's call.
+    pub trouble: Option<BackendError>,
     agenda: Agenda,
 }
 
 impl World {
     /// An empty world. Nothing that takes time happens in it unless [`World::run`] is polled.
-    pub fn new(clock: Clock, pace: Pace, seed: u64) -> Self {
+    pub fn new(clock: Clock, pace: Pace, seed: u64, backends: Backends) -> Self {
         let state = State {
             clock,
             pace,
             random: fastrand::Rng::with_seed(seed),
             trace: Trace::default(),
-            cluster: Cluster::new(clock),
-            cloud: Cloud::new(clock),
+            cluster: Cluster::new(clock, backends.cluster.as_ref().map(|_| Remote::default())),
+            cloud: Cloud::new(clock, backends.cloud.is_some()),
             joined: BTreeSet::new(),
             slow_to_stop: BTreeSet::new(),
+            lag: Lag::default(),
+            trouble: None,
             agenda: Agenda::default(),
         };
-        Self(Arc::new(Shared { state: Mutex::new(state), clock, changed: Notify::new() }))
+        Self(Arc::new(Shared { state: Mutex::new(state), clock, changed: Notify::new(), backends }))
     }
 
     /// The world's clock.
@@ -63,10 +70,40 @@ impl World {
         self.0.clock
     }
 
+    /// How long the backends have kept things waiting so far. The embedded world never does.
+    pub fn lag(&self) -> Duration {
+        self.read(|state| state.lag.total(self.clock().elapsed()))
+    }
+
+    /// Whether one is keeping anything waiting now.
+    pub fn is_lagging(&self) -> bool {
+        self.read(|state| state.lag.is_running())
+    }
+
+    pub(crate) fn backends(&self) -> &Backends {
+        &self.0.backends
+    }
+
+    /// Keeps the world going. It ends only if a backend fails.
+    pub async fn run(self) -> BackendError {
+        let Backends { cluster, cloud } = self.backends();
+        let cluster = OptionFuture::from(cluster.as_ref().map(|server| server.serve(&self)));
+        let cloud = OptionFuture::from(cloud.as_ref().map(|emulator| emulator.follow(&self)));
+        tokio::select! {
+            biased;
+            error = self.keep_agenda() => error,
+            Some(error) = cluster => error,
+            Some(Err(error)) = cloud => error,
+        }
+    }
+
     /// Boots and shuts down machines and pods as their times come.
-    pub async fn run(self) -> Infallible {
+    async fn keep_agenda(&self) -> BackendError {
         loop {
             let changed = self.changed();
+            if let Some(error) = self.read(|state| state.trouble.clone()) {
+                return error;
+            }
             match self.read(|state| state.agenda.next_due()) {
                 Some(due) if due <= self.clock().elapsed() => self.change(None, State::perform_due),
                 Some(due) => drop(
@@ -96,11 +133,24 @@ impl World {
         read(&self.0.state.lock())
     }
 
+    pub(crate) async fn until(&self, done: impl Fn(&State) -> bool) {
+        loop {
+            let changed = self.changed();
+            if self.read(&done) {
+                return;
+            }
+            changed.await;
+        }
+    }
+
     /// Makes a change on behalf of the call `cause`, and lets its consequences run their course.
     pub(crate) fn change<T>(&self, cause: Option<Seq>, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.0.state.lock();
         let outcome = change(&mut state);
         state.settle(cause);
+        let behind = state.has_writes()
+            || state.cluster.remote.as_ref().is_some_and(|remote| remote.controllers_behind);
+        state.lag.update(self.clock().elapsed(), behind);
         drop(state);
         self.0.changed.notify_waiters();
         outcome
@@ -115,6 +165,11 @@ impl State {
     pub fn later(&mut self, wait: Duration, task: Task) {
         let wait = wait.mul_f64(1.0 - self.random.f64() / 5.0);
         self.agenda.add(self.clock.elapsed() + wait, task);
+    }
+
+    /// Whether any change of the world's own has yet to reach a backend.
+    pub fn has_writes(&self) -> bool {
+        self.cloud.unsynced || self.cluster.remote.as_ref().is_some_and(Remote::has_writes)
     }
 
     fn perform_due(&mut self) {
@@ -146,7 +201,7 @@ impl State {
         budgets.into_iter().for_each(|budget| self.record_if_new(None, Event::Budget(budget)));
     }
 
-    fn record_cluster_changes(&mut self, cause: Option<Seq>) {
+    pub fn record_cluster_changes(&mut self, cause: Option<Seq>) {
         for change in self.cluster.store.take_journal() {
             if let Some(Sighting { event, stopping }) = self.cluster.known.take_in(&change) {
                 self.record_if_new(cause, event);

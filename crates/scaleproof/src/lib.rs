@@ -18,12 +18,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod backend;
 mod call_kind;
 mod capability;
 pub mod cli;
 mod interrupt;
 mod judge;
+pub mod kubeconfig;
+mod log;
 mod options;
+mod process_group;
 mod profile;
 mod runner;
 mod settings;
@@ -36,6 +40,7 @@ mod testing;
 mod timing;
 mod verdict;
 
+pub use backend::{BackendOptions, CloudKind, ClusterKind, Lease, Venue};
 pub use capability::Capability;
 pub use interrupt::Interrupt;
 pub use options::{RunOptions, SetupError};

@@ -1,7 +1,8 @@
-//! The options that choose a subject, shared by the command and by `cargo test`.
+//! The options that choose a subject and its backends, shared by the command and by `cargo test`.
 
 use std::path::PathBuf;
 
+use crate::backend::{BackendOptions, Venue};
 use crate::interrupt::Interrupt;
 use crate::profile::Profile;
 use crate::runner::Runner;
@@ -19,6 +20,9 @@ pub struct RunOptions {
     /// The subject's program, in place of its profile's command
     #[arg(long, env = "SCALEPROOF_BINARY", value_name = "PATH")]
     pub binary: Option<PathBuf>,
+    /// The cluster and the cloud.
+    #[command(flatten)]
+    pub backends: BackendOptions,
     /// Seeds instance ids and delays; on the paused clock, a seed replays exactly
     #[arg(long, env = "SCALEPROOF_SEED", value_name = "N", default_value_t = 1)]
     pub seed: u64,
@@ -39,6 +43,9 @@ pub enum SetupError {
     /// The subject cannot be run.
     #[error(transparent)]
     Subject(#[from] SubjectError),
+    /// The cluster or the cloud cannot be had.
+    #[error(transparent)]
+    Backend(#[from] scaleproof_world::BackendError),
     /// The subject did not get to work when it was tried.
     #[error("{0}")]
     Preflight(String),
@@ -51,7 +58,7 @@ pub enum SetupError {
 }
 
 impl RunOptions {
-    /// Loads the profile and finds the program. Try it with [`Runner::preflight`] next.
+    /// Loads the profile, finds the program and starts the backends. Try it with [`Runner::preflight`] next.
     pub fn runner(&self, interrupt: Interrupt) -> Result<Runner, SetupError> {
         let profile = Profile::load(&self.subject)?;
         let subject = if self.subject == REFERENCE && self.binary.is_none() {
@@ -62,6 +69,11 @@ impl RunOptions {
                 interrupt.unless_raised(Subject::executable(profile, self.binary.as_deref()));
             runtime.block_on(subject).ok_or(SetupError::Interrupted)??
         };
-        Ok(Runner::new(subject.with_extra_args(&self.flags)?, self.seed, interrupt))
+        let subject = subject.with_extra_args(&self.flags)?;
+        let venue = Venue::open(&self.backends, &interrupt);
+        if interrupt.is_raised() {
+            return Err(SetupError::Interrupted);
+        }
+        Ok(Runner::new(subject, self.seed, interrupt).at(venue?))
     }
 }

@@ -1,10 +1,10 @@
 //! Running scenarios, each in a world and a runtime of its own.
 
 use std::cmp::Reverse;
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::num::NonZeroUsize;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
@@ -12,24 +12,24 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use scaleproof_world::Clock;
 use scaleproof_world::trace::{self, Entry, Header};
+use scaleproof_world::{Clock, World};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
+use crate::backend::Venue;
 use crate::interrupt::Interrupt;
+use crate::log::Log;
 use crate::source::Source;
 use crate::stage::Stage;
-use crate::subject::{Log, Subject};
+use crate::subject::Subject;
 use crate::suite::{Scenario, Suite};
-use crate::timing::ClockKind;
+use crate::timing::{ClockKind, Timing};
 use crate::verdict::{Outcome, Verdict};
 
 /// 2030-01-01T00:00:00Z, when every scenario on the paused clock begins.
 const PAUSED_EPOCH: Timestamp = Timestamp::constant(1_893_456_000, 0);
-/// A subject and its world, with room to spare.
-const MEMORY_PER_JOB: u64 = 256 << 20;
-/// A waiting subject still scans, at about a fiftieth of a core.
-const JOBS_PER_CORE: usize = 16;
+/// The AWS SDK's futures overflow the usual stack in a build that is not optimised.
+const STACK: usize = 32 << 20;
 
 const PREFLIGHT: &str = r#"Feature: Preflight
   Scenario: The subject starts
@@ -44,6 +44,7 @@ const PREFLIGHT: &str = r#"Feature: Preflight
 #[derive(Clone)]
 pub struct Runner {
     subject: Arc<Subject>,
+    venue: Arc<Venue>,
     seed: u64,
     interrupt: Interrupt,
 }
@@ -67,7 +68,19 @@ pub struct Report {
 impl Runner {
     /// A runner whose worlds all come from `seed`.
     pub fn new(subject: Subject, seed: u64, interrupt: Interrupt) -> Self {
-        Self { subject: Arc::new(subject), seed, interrupt }
+        Self { subject: Arc::new(subject), venue: Arc::default(), seed, interrupt }
+    }
+
+    /// Runs scenarios on other backends than the embedded ones.
+    pub fn at(self, venue: Venue) -> Self {
+        Self { venue: Arc::new(venue), ..self }
+    }
+
+    fn clock(&self) -> ClockKind {
+        match self.subject.is_in_memory() && self.venue.is_embedded() {
+            true => ClockKind::Paused,
+            false => ClockKind::Wall,
+        }
     }
 
     /// The subject.
@@ -104,7 +117,7 @@ impl Runner {
         Some(format!("needs the capability {missing}, which the profile does not declare"))
     }
 
-    /// Runs one scenario on this thread, which must not be running a tokio runtime.
+    /// Runs one scenario, and blocks until it ends.
     pub fn run(&self, scenario: &Scenario) -> Report {
         if let Some(reason) = self.skip_reason(scenario) {
             return self.report(&scenario.title(), Verdict::Skipped(reason));
@@ -124,7 +137,7 @@ impl Runner {
         finished: impl Fn(&Scenario, Report) + Sync,
     ) {
         let mut queue: Vec<_> = scenarios.iter().collect();
-        if self.subject.clock() == ClockKind::Wall {
+        if self.clock() == ClockKind::Wall {
             queue.sort_by_key(|scenario| {
                 Reverse((
                     scenario.steps.iter().filter(|step| step.definition.slow).count(),
@@ -153,7 +166,7 @@ impl Runner {
     /// clock, where they mostly wait, as many as memory allows.
     pub fn default_jobs(&self) -> NonZeroUsize {
         let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        if self.subject.clock() == ClockKind::Paused {
+        if self.clock() == ClockKind::Paused {
             return cores;
         }
         let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
@@ -162,9 +175,7 @@ impl Runner {
             .cgroup_limits()
             .map_or(u64::MAX, |limits| limits.total_memory)
             .min(system.available_memory());
-        let jobs = usize::try_from(memory / MEMORY_PER_JOB)
-            .unwrap_or(usize::MAX)
-            .min(cores.get() * JOBS_PER_CORE);
+        let jobs = self.venue.room(memory, cores.get());
         NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN)
     }
 
@@ -186,8 +197,22 @@ impl Runner {
         }
     }
 
-    fn stage(&self, title: &str, play: impl AsyncFnOnce(&mut Stage) -> Outcome) -> Report {
-        let paused = self.subject.clock() == ClockKind::Paused;
+    fn stage(&self, title: &str, play: impl AsyncFnOnce(&mut Stage) -> Outcome + Send) -> Report {
+        thread::scope(|scope| {
+            let thread = thread::Builder::new().stack_size(STACK);
+            let reason = match thread.spawn_scoped(scope, || self.stage_here(title, play)) {
+                Ok(thread) => match thread.join() {
+                    Ok(report) => return report,
+                    Err(_) => "the harness panicked; please report this".to_owned(),
+                },
+                Err(error) => format!("cannot start a thread: {error}"),
+            };
+            self.report(title, Verdict::Inconclusive(reason))
+        })
+    }
+
+    fn stage_here(&self, title: &str, play: impl AsyncFnOnce(&mut Stage) -> Outcome) -> Report {
+        let paused = self.clock() == ClockKind::Paused;
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         let runtime =
             if paused { runtime.enable_time().start_paused(true) } else { runtime.enable_all() }
@@ -196,6 +221,11 @@ impl Runner {
             Ok(runtime) => runtime,
             Err(error) => return self.report(title, Verdict::cannot_stage(error)),
         };
+        let mut lease = match self.venue.lease(&self.interrupt, &runtime) {
+            Ok(lease) => lease,
+            Err(error) => return self.report(title, Verdict::cannot_stage(error)),
+        };
+        let backends = lease.backends.clone();
         // The AWS SDK draws its retry delays from this thread's generator.
         fastrand::seed(self.seed);
         let log = Log::default();
@@ -206,14 +236,16 @@ impl Runner {
 
         let scenario = async {
             let clock = Clock::starting_at(if paused { PAUSED_EPOCH } else { Timestamp::now() });
-            let mut stage = Stage::new(self.subject.clone(), clock, self.seed, log);
-            let world = stage.world.clone();
+            let timing = Timing::new(&self.subject.profile, self.clock());
+            let world = World::new(clock, timing.pace(), self.seed, backends);
+            let mut stage = Stage::new(self.subject.clone(), world.clone(), timing, log);
             let outcome = tokio::select! {
                 biased;
-                never = world.clone().run() => match never {},
+                error = world.clone().run() => Some(Err(Verdict::cannot_stage(error))),
                 outcome = self.interrupt.unless_raised(play(&mut stage)) => outcome,
             };
             stage.kill().await;
+            stage.gate.close().await;
             let verdict = stage
                 .conclude(outcome.unwrap_or(Err(Verdict::Inconclusive("interrupted".to_owned()))));
             Report {
@@ -224,13 +256,19 @@ impl Runner {
                 ..self.report(title, verdict)
             }
         };
-        catch_unwind(AssertUnwindSafe(|| tokio::task::LocalSet::new().block_on(&runtime, scenario)))
-            .unwrap_or_else(|_| {
-                self.report(
-                    title,
-                    Verdict::Inconclusive("the harness panicked; please report this".to_owned()),
-                )
-            })
+        let mut report = tokio::task::LocalSet::new().block_on(&runtime, scenario);
+        if matches!(report.verdict, Verdict::Failed(_) | Verdict::Inconclusive(_)) {
+            report.notes.extend(lease.spare_for_debugging());
+        }
+        runtime.block_on(lease.end(&self.interrupt));
+        report
+    }
+}
+
+impl fmt::Display for Runner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let clock = if self.clock() == ClockKind::Paused { "paused" } else { "wall" };
+        write!(f, "{}, {}, {clock} clock, seed {}", self.subject, self.venue, self.seed)
     }
 }
 

@@ -6,15 +6,21 @@ use std::process::ExitCode;
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use crate::{Interrupt, RunOptions, Runner, Scenario, SetupError, SourceError, Suite, Verdict};
+use crate::{
+    BackendOptions, Interrupt, RunOptions, Runner, Scenario, SetupError, SourceError, Suite,
+    Verdict,
+};
 
 /// The `main` of a test target that has `harness = false`.
 ///
-/// Tests are named `file::ID name`. The `SCALEPROOF_*` variables choose the subject. A skipped
+/// Tests are named `file::ID name`. The `SCALEPROOF_*` variables choose the subject and the backends. A skipped
 /// scenario is an ignored test, unless it is `@core`; an inconclusive one fails.
 pub fn test_main(suite: Result<Suite, SourceError>) -> ExitCode {
     let mut arguments = Arguments::from_args();
-    let options = RunOptions::parse_from(["scaleproof"]);
+    let mut options = RunOptions::parse_from(["scaleproof"]);
+    if arguments.list {
+        options.backends = BackendOptions::default();
+    }
     let prepare = || -> Result<_, SetupError> {
         let (suite, runner) = (suite?, options.runner(Interrupt::on_signals()?)?);
         if !arguments.list {

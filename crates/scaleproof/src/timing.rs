@@ -25,6 +25,7 @@ pub(crate) enum ClockKind {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Timing {
+    pub clock: ClockKind,
     pub settings: Settings,
     compression: u32,
     floors: BTreeMap<Timer, Duration>,
@@ -36,6 +37,7 @@ impl Timing {
     pub fn new(profile: &Profile, clock: ClockKind) -> Self {
         let lags = profile.lags.iter().map(|(lag, span)| (*lag, span.0)).collect();
         let production = Self {
+            clock,
             settings: Settings::default(),
             compression: 1,
             floors: BTreeMap::new(),

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use parking_lot::Mutex;
 use scaleproof::{Capability, Interrupt, RunOptions, Suite, Verdict};
@@ -56,6 +57,7 @@ fn judge(build: &Build, binary: PathBuf, interrupt: Interrupt) -> Result<(), Fai
     let options = RunOptions {
         subject: "cluster-autoscaler".to_owned(),
         binary: Some(binary),
+        backends: RunOptions::parse_from(["scaleproof"]).backends,
         seed: 1,
         out: None,
         flags,

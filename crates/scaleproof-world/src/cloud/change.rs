@@ -1,12 +1,17 @@
 //! Auto Scaling's write actions.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::describe::describe_activity;
 use super::{AwsError, AwsResult, Cloud, Group, InstanceType, LaunchSource};
 use crate::trace::{AwsCall, Event, GroupFact, InstanceState};
 
-const MOST_IDS_TO_PROTECT: usize = 50;
+pub(super) const MOST_IDS_TO_PROTECT: usize = 50;
+/// A terminate that is repeated this soon still finds its instance. This does not shrink with the
+/// clock, because an SDK's retry delays do not.
+const SHORTEST_SHUTDOWN: Duration = Duration::from_secs(24);
 /// Real quotas on instances stop a group long before this; here nothing else would.
 const LARGEST_GROUP: usize = 50_000;
 
@@ -21,10 +26,16 @@ impl Cloud {
     pub(super) fn terminate_instance(&mut self, call: &AwsCall) -> AwsResult<Value> {
         call.accept_only(&["InstanceId", "ShouldDecrementDesiredCapacity"])?;
         let (id, now) = (call.required("InstanceId")?, self.clock.now());
+        self.terminated.retain(|_, (_, activity)| now < activity.started + SHORTEST_SHUTDOWN);
+        if let Some((group, activity)) = self.terminated.get(id) {
+            return Ok(json!({"Activity": describe_activity(group, activity)}));
+        }
         let group = self.group_with(id)?;
         let activity =
             group.terminate(id, call.required_parsed("ShouldDecrementDesiredCapacity")?, now)?;
-        Ok(json!({"Activity": describe_activity(&group.name, &activity)}))
+        let (reply, group) = (describe_activity(&group.name, &activity), group.name.clone());
+        self.terminated.insert(id.to_owned(), (group, activity));
+        Ok(json!({"Activity": reply}))
     }
 
     pub(super) fn set_instance_protection(&mut self, call: &AwsCall) -> AwsResult<Value> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::group::{Activity, Group, LaunchSource};
 use super::{ACCOUNT, AwsError, AwsResult, Cloud, REGION, ZONE, ec2};
 use crate::clock::aws_time;
-use crate::trace::AwsCall;
+use crate::trace::{AwsCall, InstanceFact};
 
 const DEFAULT_PAGE: usize = 50;
 
@@ -36,12 +36,24 @@ impl Cloud {
             (names.is_empty() || names.contains(&group.name.as_str()))
                 && filters.iter().all(|filter| filter.matches(group))
         });
-        let (groups, token) = call.page(selected, DEFAULT_PAGE)?;
+        let (groups, token) = self.page(call, selected)?;
         let groups: Vec<_> =
             groups.into_iter().map(|group| describe_group(group, with_instances)).collect();
         let mut result = json!({"NextToken": token});
         result["AutoScalingGroups"] = groups.into();
         Ok(result)
+    }
+
+    /// An emulator answers these reads itself, with tokens of its own.
+    fn page<T>(
+        &self,
+        call: &AwsCall,
+        items: impl Iterator<Item = T>,
+    ) -> AwsResult<(Vec<T>, Option<String>)> {
+        match self.emulated {
+            true => call.page_size(DEFAULT_PAGE).map(|_| (Vec::new(), None)),
+            false => call.page(items, DEFAULT_PAGE),
+        }
     }
 
     pub(super) fn describe_activities(&mut self, call: &AwsCall) -> AwsResult<Value> {
@@ -62,7 +74,7 @@ impl Cloud {
             matches!(group.source, LaunchSource::Configuration)
                 && (names.is_empty() || names.contains(&group.name.as_str()))
         });
-        let (groups, token) = call.page(selected, DEFAULT_PAGE)?;
+        let (groups, token) = self.page(call, selected)?;
         let describe = |group: &Group| {
             json!({
                 "LaunchConfigurationName": group.name,
@@ -114,16 +126,8 @@ fn describe_group(group: &Group, with_instances: bool) -> Value {
     let tags = group.tags.iter().map(|(key, value)| {
         json!({"Key": key, "Value": value, "ResourceId": name, "ResourceType": "auto-scaling-group", "PropagateAtLaunch": false})
     });
-    let instances = group.instances().iter().filter(|_| with_instances).map(|instance| {
-        json!({
-            "InstanceId": instance.id,
-            "InstanceType": group.instance_type.name,
-            "AvailabilityZone": ZONE,
-            "HealthStatus": "Healthy",
-            "LifecycleState": instance.state,
-            "ProtectedFromScaleIn": instance.protected,
-        })
-    });
+    let instances = (group.instances().iter().filter(|_| with_instances))
+        .map(|instance| describe_instance(group, instance));
     let mut description = json!({
         "AutoScalingGroupName": name,
         "AutoScalingGroupARN": format!("arn:aws:autoscaling:{REGION}:{ACCOUNT}:autoScalingGroup:0:autoScalingGroupName/{name}"),
@@ -151,6 +155,17 @@ fn describe_group(group: &Group, with_instances: bool) -> Value {
         }
     }
     description
+}
+
+pub(super) fn describe_instance(group: &Group, instance: &InstanceFact) -> Value {
+    json!({
+        "InstanceId": instance.id,
+        "InstanceType": group.instance_type.name,
+        "AvailabilityZone": ZONE,
+        "HealthStatus": "Healthy",
+        "LifecycleState": instance.state,
+        "ProtectedFromScaleIn": instance.protected,
+    })
 }
 
 pub(super) fn describe_activity(group: &str, activity: &Activity) -> Value {

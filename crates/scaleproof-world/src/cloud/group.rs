@@ -21,7 +21,16 @@ pub enum Launches {
     Stall,
 }
 
-#[derive(Debug)]
+/// How far along an instance is when it appears.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Arrival {
+    Booting,
+    InService,
+    /// It has had a ready node for hours.
+    Established,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) enum LaunchSource {
     /// A launch configuration named after the group.
     Configuration,
@@ -42,6 +51,8 @@ pub(crate) struct Group {
     pub lowered_by: Option<Seq>,
     /// Whether a comparison of instances with the desired capacity is on the agenda.
     pub reconciling: bool,
+    /// The instances that an emulator has yet to name.
+    pub awaited: VecDeque<Arrival>,
     /// Facts that the trace has yet to record.
     pub journal: Vec<Event>,
     min: usize,
@@ -84,6 +95,7 @@ impl Group {
             launches: Launches::Succeed,
             lowered_by: None,
             reconciling: false,
+            awaited: VecDeque::new(),
             journal: vec![Event::Group(size)],
             min,
             max,
@@ -110,7 +122,7 @@ impl Group {
     }
 
     fn live(&self) -> usize {
-        self.instances.iter().filter(|instance| instance.is_live()).count()
+        self.instances.iter().filter(|instance| instance.is_live()).count() + self.awaited.len()
     }
 
     /// How many instances the group lacks.

@@ -3,14 +3,17 @@
 mod change;
 mod describe;
 mod ec2;
+mod emulator;
 mod group;
 mod instance_types;
 mod query;
 
 use std::collections::BTreeMap;
 
+pub use self::emulator::{Emulator, EmulatorUrl};
+use self::group::Activity;
 pub use self::group::Launches;
-pub(crate) use self::group::{Group, LaunchSource};
+pub(crate) use self::group::{Arrival, Group, LaunchSource};
 pub use self::instance_types::InstanceType;
 pub use self::query::AwsError;
 pub(crate) use self::query::AwsResult;
@@ -30,21 +33,30 @@ pub(crate) struct Cloud {
     groups: BTreeMap<String, Group>,
     /// What deleted groups left for the trace to record.
     journal: Vec<Event>,
-    pub launch_templates: BTreeMap<String, &'static InstanceType>,
+    launch_templates: BTreeMap<String, &'static InstanceType>,
     pub group_quota: usize,
     /// Nodes named so far in each group. It outlives the group, so that no name is used twice.
     pub named: BTreeMap<String, usize>,
+    /// The latest terminate calls, by instance, with their groups.
+    terminated: BTreeMap<String, (String, Activity)>,
+    /// Whether an emulator holds the groups, and names their instances.
+    pub emulated: bool,
+    /// Whether anything may have changed that the emulator does not hold yet.
+    pub unsynced: bool,
     clock: Clock,
 }
 
 impl Cloud {
-    pub fn new(clock: Clock) -> Self {
+    pub fn new(clock: Clock, emulated: bool) -> Self {
         Self {
             groups: BTreeMap::new(),
             journal: Vec::new(),
             launch_templates: BTreeMap::new(),
             group_quota: GROUP_QUOTA,
             named: BTreeMap::new(),
+            terminated: BTreeMap::new(),
+            emulated,
+            unsynced: false,
             clock,
         }
     }
@@ -70,7 +82,13 @@ impl Cloud {
         Ok(query::reply_xml(call, result))
     }
 
+    pub fn add_launch_template(&mut self, name: &str, instance_type: &'static InstanceType) {
+        self.unsynced = self.emulated;
+        self.launch_templates.insert(name.to_owned(), instance_type);
+    }
+
     pub fn add_group(&mut self, group: Group) -> AwsResult<&mut Group> {
+        self.unsynced = self.emulated;
         if self.groups.contains_key(&group.name) {
             return Err(AwsError::new(
                 "AlreadyExists",
@@ -87,6 +105,7 @@ impl Cloud {
     }
 
     pub fn group_mut(&mut self, name: &str) -> AwsResult<&mut Group> {
+        self.unsynced = self.emulated;
         let unknown = || AwsError::validation(format!("AutoScalingGroup name not found - {name}"));
         self.groups.get_mut(name).ok_or_else(unknown)
     }
@@ -100,6 +119,7 @@ impl Cloud {
 
     /// The group that lists an instance.
     pub fn group_with(&mut self, id: &str) -> AwsResult<&mut Group> {
+        self.unsynced = self.emulated;
         self.groups.values_mut().find(|group| group.instance(id).is_some()).ok_or_else(|| {
             AwsError::validation(format!(
                 "Instance Id not found - No managed instance found for instance ID: {id}"

@@ -166,16 +166,19 @@ impl AwsCall {
         })
     }
 
+    pub(crate) fn page_size(&self, default: usize) -> AwsResult<usize> {
+        let size = Some(self.parsed("MaxRecords")?.unwrap_or(default));
+        size.filter(|size| (1..=100).contains(size))
+            .ok_or_else(|| AwsError::validation("MaxRecords must be between 1 and 100"))
+    }
+
     /// The page of `items` that the call asks for, and the token of the next one.
     pub(crate) fn page<T>(
         &self,
         items: impl Iterator<Item = T>,
         default_size: usize,
     ) -> AwsResult<(Vec<T>, Option<String>)> {
-        let size = self.parsed("MaxRecords")?.unwrap_or(default_size);
-        if !(1..=100).contains(&size) {
-            return Err(AwsError::validation("MaxRecords must be between 1 and 100"));
-        }
+        let size = self.page_size(default_size)?;
         let start: usize = self
             .parsed("NextToken")
             .map_err(|_| AwsError::new("InvalidNextToken", "The token is not valid"))?

@@ -1,5 +1,7 @@
 //! The kinds of object that the embedded API server stores.
 
+use super::Key;
+
 /// A kind, and where it sits in the API.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Kind {
@@ -8,6 +10,16 @@ pub(crate) struct Kind {
     pub plural: &'static str,
     pub name: &'static str,
     pub namespaced: bool,
+}
+
+impl Kind {
+    /// The path of an object. An empty name gives its collection, and an empty namespace all of them.
+    pub fn path(&self, key: &Key) -> String {
+        let root = if self.api_version.contains('/') { "apis" } else { "api" };
+        let scope = if key.namespace.is_empty() { "" } else { "namespaces" };
+        let parts = [root, self.api_version, scope, &key.namespace, self.plural, &key.name];
+        parts.iter().filter(|part| !part.is_empty()).flat_map(|part| ["/", part]).collect()
+    }
 }
 
 const fn namespaced(api_version: &'static str, plural: &'static str, name: &'static str) -> Kind {
@@ -24,6 +36,12 @@ pub(crate) const NAMESPACES: &Kind = &global("v1", "namespaces", "Namespace");
 pub(crate) const REPLICA_SETS: &Kind = &namespaced("apps/v1", "replicasets", "ReplicaSet");
 pub(crate) const BUDGETS: &Kind =
     &namespaced("policy/v1", "poddisruptionbudgets", "PodDisruptionBudget");
+
+pub(crate) const PRIORITY_CLASSES: &Kind =
+    &global("scheduling.k8s.io/v1", "priorityclasses", "PriorityClass");
+
+/// The kinds that controllers and verdicts rest on.
+pub(crate) const KNOWN: &[&Kind] = &[NODES, PODS, REPLICA_SETS, BUDGETS];
 
 /// Every kind that autoscalers are known to read or write. Only the named ones above have controllers.
 pub(crate) const ALL: &[&Kind] = &[
@@ -47,6 +65,7 @@ pub(crate) const ALL: &[&Kind] = &[
     &global("resource.k8s.io/v1", "deviceclasses", "DeviceClass"),
     &namespaced("resource.k8s.io/v1", "resourceclaims", "ResourceClaim"),
     &global("resource.k8s.io/v1", "resourceslices", "ResourceSlice"),
+    PRIORITY_CLASSES,
     &global("storage.k8s.io/v1", "csidrivers", "CSIDriver"),
     &global("storage.k8s.io/v1", "csinodes", "CSINode"),
     &namespaced("storage.k8s.io/v1", "csistoragecapacities", "CSIStorageCapacity"),
@@ -54,8 +73,12 @@ pub(crate) const ALL: &[&Kind] = &[
     &global("storage.k8s.io/v1", "volumeattachments", "VolumeAttachment"),
 ];
 
+pub(crate) fn with_plural(plural: &str) -> impl Iterator<Item = &'static Kind> {
+    ALL.iter().copied().filter(move |kind| kind.plural == plural)
+}
+
 pub(crate) fn find(api_version: &str, plural: &str) -> Option<&'static Kind> {
-    ALL.iter().copied().find(|kind| kind.api_version == api_version && kind.plural == plural)
+    with_plural(plural).find(|kind| kind.api_version == api_version)
 }
 
 /// Whether a real cluster could serve this API with nothing installed. A custom resource that

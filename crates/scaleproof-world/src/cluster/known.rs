@@ -10,6 +10,7 @@ use scaleproof_fit::{Interner, NodeShape, Occupancy, PodShape, Selector};
 use serde::Deserialize;
 
 use super::kinds;
+use super::manifests::NOT_READY_TAINT;
 use super::store::{Change, Key};
 use crate::trace::{BudgetFact, Event, NodeFact, PodClass, PodFact, PodPhase};
 
@@ -34,6 +35,14 @@ pub(crate) struct KnownPod {
     pub object: Pod,
     pub shape: Arc<PodShape>,
     pub fact: PodFact,
+}
+
+impl KnownPod {
+    pub fn is_marked_unschedulable(&self) -> bool {
+        let mut conditions =
+            self.object.status.iter().flat_map(|status| status.conditions.iter().flatten());
+        conditions.any(|condition| condition.reason.as_deref() == Some("Unschedulable"))
+    }
 }
 
 #[derive(Debug)]
@@ -124,6 +133,36 @@ impl Known {
         {
             count(self.occupancy.entry(node.clone()).or_default(), &pod.shape);
         }
+    }
+
+    /// The pods that a controller owns.
+    pub fn pods_of<'a>(&'a self, owner: &'a Key) -> impl Iterator<Item = (&'a Key, &'a KnownPod)> {
+        self.pods.iter().filter(|(key, pod)| {
+            key.namespace == owner.namespace && pod.fact.owner.as_ref() == Some(&owner.name)
+        })
+    }
+
+    /// Whether scheduler and kubelet have done what they can for a pod.
+    pub fn is_settled(&self, pod: &KnownPod) -> bool {
+        match &pod.fact.node {
+            _ if pod.fact.phase != PodPhase::Pending => true,
+            Some(node) => self.nodes.get(node).is_some_and(|node| !node.ready),
+            None => pod.is_marked_unschedulable(),
+        }
+    }
+
+    pub fn has_unadmitted_node(&self) -> bool {
+        self.nodes.values().any(|node| node.ready && node.shape.has_taint(NOT_READY_TAINT))
+    }
+
+    /// Whether a budget's status is up to date.
+    pub fn is_counted(&self, budget: &PodDisruptionBudget) -> bool {
+        let pods = self.pods_covered_by(budget);
+        let healthy = pods.filter(|pod| pod.fact.phase == PodPhase::Running).count();
+        budget.status.as_ref().is_some_and(|status| {
+            status.observed_generation == budget.metadata.generation
+                && usize::try_from(status.current_healthy) == Ok(healthy)
+        })
     }
 
     pub fn pods_covered_by<'a>(

@@ -10,6 +10,17 @@ use crate::staging::WorkloadSpec;
 /// Long enough that no drain gives up on a pod while a scenario keeps it from stopping.
 const GRACE_SECONDS: u32 = 600;
 
+pub(crate) const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
+/// The annotation that gives a staged object its creation time.
+pub(crate) const CREATED_AT: &str = "scaleproof.dev/created-at";
+
+/// Gives an object the creation time that its annotation asks for.
+pub(crate) fn backdate(object: &mut Value) {
+    if let Some(created) = object["metadata"]["annotations"].get(CREATED_AT).cloned() {
+        object["metadata"]["creationTimestamp"] = created;
+    }
+}
+
 /// A node that has been ready since `since`. Its size and labels are those that an autoscaler
 /// would derive from the instance type, so a real node and a predicted one never disagree.
 pub(crate) fn node(
@@ -24,7 +35,7 @@ pub(crate) fn node(
         "pods": "110",
     });
     json!({
-        "metadata": {"name": name, "labels": {
+        "metadata": {"annotations": {CREATED_AT: since}, "labels": {
             "kubernetes.io/arch": "amd64",
             "kubernetes.io/os": "linux",
             "kubernetes.io/hostname": name,
@@ -51,6 +62,7 @@ pub(crate) fn ready_condition(ready: bool, since: &str) -> Value {
     json!({"type": "Ready", "status": status, "lastHeartbeatTime": since, "lastTransitionTime": since})
 }
 
+/// A replica set with no pod yet.
 pub(crate) fn replica_set(workload: &WorkloadSpec) -> Value {
     let labels = json!({"app": workload.name});
     let mut metadata = json!({"labels": labels});
@@ -60,9 +72,8 @@ pub(crate) fn replica_set(workload: &WorkloadSpec) -> Value {
     let requests =
         json!({"cpu": format!("{}m", workload.cpu_milli), "memory": workload.memory.to_string()});
     json!({
-        "metadata": {"name": workload.name},
         "spec": {
-            "replicas": workload.pods,
+            "replicas": 0,
             "selector": {"matchLabels": labels},
             "template": {"metadata": metadata, "spec": {
                 "containers": [{"name": "main", "image": "example.invalid/app", "resources": {"requests": requests}}],
@@ -95,7 +106,6 @@ pub(crate) fn running(since: &str) -> Value {
 
 pub(crate) fn budget(workload: &str, min_available: usize) -> Value {
     json!({
-        "metadata": {"name": workload},
         "spec": {"minAvailable": min_available, "selector": {"matchLabels": {"app": workload}}},
     })
 }

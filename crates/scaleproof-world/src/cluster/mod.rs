@@ -7,14 +7,14 @@ pub(crate) mod kinds;
 mod known;
 mod list;
 pub(crate) mod manifests;
+mod outbox;
 mod patch;
+mod remote;
 mod request;
 mod selector;
 mod store;
 mod watch;
 mod write;
-
-use std::time::Duration;
 
 use http::StatusCode;
 use serde_json::{Value, json};
@@ -22,11 +22,13 @@ use serde_json::{Value, json};
 pub(crate) use self::error::{ApiError, ApiResult};
 use self::known::Known;
 pub(crate) use self::known::Sighting;
+pub use self::remote::ApiServer;
+pub(crate) use self::remote::{Forwarded, Remote};
 pub(crate) use self::request::Request;
 pub(crate) use self::store::Key;
 use self::store::{Object, Store};
 pub(crate) use self::watch::Watch;
-use self::write::Part;
+pub(crate) use self::write::Part;
 use crate::Clock;
 use crate::trace::Verb;
 
@@ -37,6 +39,8 @@ pub(crate) const NAMESPACE: &str = "default";
 pub(crate) struct Cluster {
     pub store: Store,
     pub known: Known,
+    /// Present if the store only mirrors a real server.
+    pub remote: Option<Remote>,
     clock: Clock,
     /// Objects created so far; the source of uids and generated names.
     created: u64,
@@ -50,14 +54,14 @@ pub(crate) enum Answer {
 }
 
 impl Cluster {
-    pub fn new(clock: Clock) -> Self {
+    pub fn new(clock: Clock, remote: Option<Remote>) -> Self {
         let mut store = Store::default();
         for name in [NAMESPACE, "kube-system"] {
             let namespace = json!({"apiVersion": "v1", "kind": "Namespace",
                 "metadata": {"name": name}, "status": {"phase": "Active"}});
             store.put(kinds::NAMESPACES, &Key::global(name), namespace);
         }
-        Self { store, known: Known::default(), clock, created: 0 }
+        Self { store, known: Known::default(), remote, clock, created: 0 }
     }
 
     pub fn serve(&mut self, request: &Request) -> ApiResult<Answer> {
@@ -84,7 +88,7 @@ impl Cluster {
             }
             (Verb::Create, None, None) => {
                 let namespace = target.namespace.as_deref().unwrap_or("");
-                created(self.create(kind, namespace, request.json()?, Duration::ZERO)?)
+                created(self.create(kind, namespace, request.json()?)?)
             }
             (Verb::Create, Some(key), Some("eviction")) if kind == kinds::PODS => {
                 created(self.evict(&key, &request.json()?)?.into())

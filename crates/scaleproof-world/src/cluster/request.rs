@@ -19,9 +19,12 @@ pub(crate) struct Request {
     /// Absent for discovery and other paths that name no resource.
     pub target: Option<Target>,
     pub content_type: String,
+    pub method: Method,
+    /// The path with its query.
+    pub uri: String,
+    pub accept: String,
+    pub body: Bytes,
     query: BTreeMap<String, String>,
-    accept: String,
-    body: Bytes,
 }
 
 /// The resource part of a path.
@@ -60,6 +63,8 @@ impl Request {
             path: parts.uri.path().to_owned(),
             target,
             content_type: header(header::CONTENT_TYPE).split(';').next().unwrap_or("").to_owned(),
+            method: parts.method.clone(),
+            uri: parts.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
             query,
             accept: header(header::ACCEPT).to_owned(),
             body,

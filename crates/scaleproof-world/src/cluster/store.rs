@@ -29,6 +29,11 @@ impl Key {
     pub fn global(name: &str) -> Self {
         Self::new("", name)
     }
+
+    pub fn of(object: &Value) -> Self {
+        let field = |name: &str| object["metadata"][name].as_str().unwrap_or("");
+        Self::new(field("namespace"), field("name"))
+    }
 }
 
 impl fmt::Display for Key {
@@ -107,7 +112,8 @@ impl Store {
         }
     }
 
-    fn write(&mut self, kind: &'static Kind, key: &Key, after: Option<Object>) {
+    /// Stores an object as it stands, or its deletion.
+    pub fn write(&mut self, kind: &'static Kind, key: &Key, after: Option<Object>) {
         self.version += 1;
         let shelf = self.shelves.entry(kind).or_default();
         let before = match &after {

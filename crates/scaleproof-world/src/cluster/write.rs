@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::Cluster;
 use super::error::{ApiError, ApiResult};
 use super::kinds::{self, Kind};
+use super::manifests::backdate;
 use super::store::{Key, Object};
 use crate::clock::kubernetes_time;
 
@@ -37,18 +38,19 @@ pub(crate) enum Part {
 }
 
 impl Cluster {
-    /// Stores a new object that is `age` old already.
     pub fn create(
         &mut self,
         kind: &'static Kind,
         namespace: &str,
         mut object: Value,
-        age: Duration,
     ) -> ApiResult<Object> {
         let metadata = validate(kind, &mut object)?;
         if kind.namespaced {
             self.store.get(kinds::NAMESPACES, &Key::global(namespace))?;
             object["metadata"]["namespace"] = namespace.into();
+        }
+        if kind == kinds::PODS {
+            self.resolve_priority(&mut object)?;
         }
         self.created += 1;
         let name = match (metadata.name, metadata.generate_name) {
@@ -65,7 +67,8 @@ impl Cluster {
         metadata["name"] = name.into();
         metadata["uid"] = format!("00000000-0000-4000-8000-{:012x}", self.created).into();
         metadata["generation"] = 1.into();
-        metadata["creationTimestamp"] = kubernetes_time(self.clock.ago(age)).into();
+        metadata["creationTimestamp"] = kubernetes_time(self.clock.now()).into();
+        backdate(&mut object);
         Ok(self.store.put(kind, &key, object))
     }
 
@@ -81,6 +84,16 @@ impl Cluster {
             return Err(ApiError::bad_request("the object's name does not match the path"));
         }
         self.check_preconditions(kind, key, &sent["metadata"])?;
+        self.replace(kind, key, sent, part)
+    }
+
+    pub(super) fn replace(
+        &mut self,
+        kind: &'static Kind,
+        key: &Key,
+        mut sent: Value,
+        part: Part,
+    ) -> ApiResult<Object> {
         let stored = self.store.get(kind, key)?;
         if part == Part::Status {
             let mut object = Value::clone(stored);
@@ -156,6 +169,15 @@ impl Cluster {
         Ok(
             json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201}),
         )
+    }
+
+    fn resolve_priority(&self, pod: &mut Value) -> ApiResult<()> {
+        let Some(name) = pod["spec"]["priorityClassName"].as_str() else { return Ok(()) };
+        let class = self.store.get(kinds::PRIORITY_CLASSES, &Key::global(name)).map_err(|_| {
+            ApiError::new(StatusCode::FORBIDDEN, "Forbidden", format!("no PriorityClass {name}"))
+        })?;
+        pod["spec"]["priority"] = class["value"].clone();
+        Ok(())
     }
 
     fn check_preconditions(&self, kind: &Kind, key: &Key, expected: &Value) -> ApiResult<()> {

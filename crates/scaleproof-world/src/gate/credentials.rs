@@ -13,6 +13,8 @@ use tokio_rustls::TlsAcceptor;
 pub struct Credentials {
     secret: String,
     authority_pem: String,
+    certificate_pem: String,
+    key_pem: String,
     pub(super) tls: TlsAcceptor,
 }
 
@@ -59,6 +61,8 @@ impl Credentials {
         Ok(Self {
             secret,
             authority_pem: authority.pem(),
+            certificate_pem: certificate.pem(),
+            key_pem: key.serialize_pem(),
             tls: TlsAcceptor::from(Arc::new(config)),
         })
     }
@@ -66,6 +70,11 @@ impl Credentials {
     /// The bearer token for Kubernetes and the access key id for AWS.
     pub fn secret(&self) -> &str {
         &self.secret
+    }
+
+    /// The certificate for 127.0.0.1 and its key, for another server to use.
+    pub fn server_pems(&self) -> [&str; 2] {
+        [&self.certificate_pem, &self.key_pem]
     }
 
     /// The certificate of the authority that vouches for the gate.

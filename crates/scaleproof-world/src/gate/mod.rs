@@ -10,6 +10,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 pub use self::credentials::{Credentials, CredentialsError};
 pub use self::listener::Listeners;
@@ -39,12 +41,20 @@ pub struct Gate {
     world: World,
     secret: Arc<str>,
     rules: Arc<Mutex<Vec<Rule>>>,
+    calls: TaskTracker,
+    closed: CancellationToken,
 }
 
 impl Gate {
     /// A gate that wants `secret` as the bearer token for Kubernetes and the access key id for AWS.
     pub fn new(world: World, secret: &str) -> Self {
-        Self { world, secret: secret.into(), rules: Arc::default() }
+        Self {
+            world,
+            secret: secret.into(),
+            rules: Arc::default(),
+            calls: TaskTracker::new(),
+            closed: CancellationToken::new(),
+        }
     }
 
     /// Applies `effect` to the calls that `matches` picks. Of several rules, the oldest applies.
@@ -64,6 +74,13 @@ impl Gate {
         self.rules.lock().drain(..).for_each(|rule| rule.lift());
     }
 
+    /// Drops the calls that are still on their way, so that none reaches a backend's next user.
+    pub async fn close(&self) {
+        self.closed.cancel();
+        self.calls.close();
+        self.calls.wait().await;
+    }
+
     /// Takes a request through the gate.
     pub async fn handle(
         &self,
@@ -75,7 +92,8 @@ impl Gate {
             Err(reason) => return Ok(self.refuse(reason)),
         };
         // A call that is on its way takes effect even if its sender gives up or dies.
-        tokio::spawn(self.clone().pass(asked)).await.map_err(|_| ReplyLost)?
+        let call = self.closed.clone().run_until_cancelled_owned(self.clone().pass(asked));
+        self.calls.spawn(call).await.ok().flatten().ok_or(ReplyLost)?
     }
 
     /// Turns away a request that is not a call to this world.
@@ -100,7 +118,7 @@ impl Gate {
                 self.note(seq, Event::Gate(Interference::Failed));
                 asked.fail(error)
             }
-            _ => asked.serve(&self.world, seq),
+            _ => self.serve(&asked, seq).await?,
         };
         if let Some(error) =
             error.as_ref().filter(|_| response.status() == StatusCode::NOT_IMPLEMENTED)
@@ -120,6 +138,18 @@ impl Gate {
         }
         self.note(seq, Event::Reply { status: response.status().as_u16(), error });
         Ok(response)
+    }
+
+    async fn serve(&self, asked: &Asked, seq: Seq) -> Result<Outcome, ReplyLost> {
+        self.world.change(None, |state| state.lag.calls += 1);
+        let outcome = asked.serve(&self.world, seq).await;
+        self.world.change(None, |state| {
+            state.lag.calls -= 1;
+            outcome.map_err(|error| {
+                state.trouble.get_or_insert(error);
+                ReplyLost
+            })
+        })
     }
 
     async fn hold(&self, call: Seq, rule: &Rule, how: Interference) {

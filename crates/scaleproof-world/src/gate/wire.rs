@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 
 use bytes::Bytes;
-use futures::StreamExt;
+use futures::{Stream, StreamExt};
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderValue, Request, Response, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
@@ -12,10 +12,10 @@ use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
 
 use super::Door;
-use crate::World;
 use crate::cloud::AwsError;
-use crate::cluster::{self, Answer, ApiError};
-use crate::trace::{AwsCall, Call, Seq};
+use crate::cluster::{self, Answer, ApiError, Forwarded};
+use crate::trace::{AwsCall, Call, Seq, Verb};
+use crate::{BackendError, Backends, World};
 
 /// The body of a reply. A watch's goes on until the watch ends.
 pub type Body = UnsyncBoxBody<Bytes, Infallible>;
@@ -77,26 +77,46 @@ impl Asked {
         }
     }
 
-    pub fn serve(&self, world: &World, seq: Seq) -> Outcome {
-        let response = match self {
-            Self::Kubernetes(request) => {
-                match world.change(Some(seq), |state| state.cluster.serve(request)) {
-                    Ok(Answer::Json(status, object)) => response(status, JSON, object.to_string()),
-                    Ok(Answer::Watch(watch)) => {
-                        let frames =
-                            watch.into_stream(world.clone()).map(|chunk| Ok(Frame::data(chunk)));
-                        response(StatusCode::OK, JSON, String::new())
-                            .map(|_| StreamBody::new(frames).boxed_unsync())
+    pub async fn serve(&self, world: &World, seq: Seq) -> Result<Outcome, BackendError> {
+        let Backends { cluster, cloud } = world.backends();
+        Ok(match (self, cluster) {
+            // The trace could not say which objects such a call had removed.
+            (Self::Kubernetes(request), _)
+                if request.verb == Verb::Delete && request.call().object.is_none() =>
+            {
+                kubernetes_error(&ApiError::unsupported("deleting a collection"))
+            }
+            (Self::Kubernetes(request), Some(server)) => {
+                match server.forward(world, request, seq).await? {
+                    Forwarded::Whole { status, text, error } => {
+                        Outcome { response: response(status, JSON, text), error }
                     }
-                    Err(error) => return kubernetes_error(&error),
+                    Forwarded::Watch(events) => streamed(events),
                 }
             }
-            Self::Aws(call) => match world.change(Some(seq), |state| state.cloud.serve(call)) {
-                Ok(xml) => response(StatusCode::OK, XML, xml),
-                Err(error) => return self.fail(&error),
-            },
-        };
-        Outcome { response, error: None }
+            (Self::Kubernetes(request), None) => {
+                match world.change(Some(seq), |state| state.cluster.serve(request)) {
+                    Ok(Answer::Json(status, object)) => Outcome {
+                        response: response(status, JSON, object.to_string()),
+                        error: None,
+                    },
+                    Ok(Answer::Watch(watch)) => streamed(watch.into_stream(world.clone())),
+                    Err(error) => kubernetes_error(&error),
+                }
+            }
+            (Self::Aws(call), _) => {
+                let reply = match cloud {
+                    Some(emulator) => emulator.serve(world, call, seq).await?,
+                    None => world.change(Some(seq), |state| state.cloud.serve(call)),
+                };
+                match reply {
+                    Ok(xml) => {
+                        Outcome { response: response(StatusCode::OK, XML, xml), error: None }
+                    }
+                    Err(error) => self.fail(&error),
+                }
+            }
+        })
     }
 
     /// The reply to a call that fails with `error`, in the form of the API that was called.
@@ -111,6 +131,11 @@ impl Asked {
             },
         }
     }
+}
+
+fn streamed(chunks: impl Stream<Item = Bytes> + Send + 'static) -> Outcome {
+    let body = StreamBody::new(chunks.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync();
+    Outcome { response: response(StatusCode::OK, JSON, String::new()).map(|_| body), error: None }
 }
 
 fn kubernetes_error(error: &ApiError) -> Outcome {

@@ -38,6 +38,13 @@ pub struct KubernetesCall {
     pub object: Option<String>,
 }
 
+impl KubernetesCall {
+    /// Whether it asks for a pod's eviction.
+    pub fn is_eviction(&self) -> bool {
+        self.verb == Verb::Create && self.resource == "pods/eviction"
+    }
+}
+
 /// A Kubernetes verb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -53,6 +60,13 @@ pub enum Verb {
     Delete,
 }
 
+impl Verb {
+    /// Whether it can change anything.
+    pub fn writes(self) -> bool {
+        !matches!(self, Self::Get | Self::List | Self::Watch)
+    }
+}
+
 /// A call to AWS, in its query protocol.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AwsCall {
@@ -65,6 +79,12 @@ pub struct AwsCall {
 }
 
 impl AwsCall {
+    /// A call with these form fields.
+    pub fn new(service: AwsService, action: &str, fields: &[(&str, &str)]) -> Self {
+        let parameters = fields.iter().map(|(name, value)| ((*name).into(), (*value).into()));
+        Self { service, action: action.to_owned(), parameters: parameters.collect() }
+    }
+
     /// A form field's value.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.parameters.get(name).map(String::as_str)
@@ -82,7 +102,9 @@ impl AwsCall {
 }
 
 /// An AWS service that the embedded cloud answers for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum AwsService {
@@ -90,6 +112,15 @@ pub enum AwsService {
     AutoScaling,
     /// EC2.
     Ec2,
+}
+
+impl AwsService {
+    pub(crate) fn version(self) -> &'static str {
+        match self {
+            Self::AutoScaling => "2011-01-01",
+            Self::Ec2 => "2016-11-15",
+        }
+    }
 }
 
 impl fmt::Display for Call {

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::timing::roughly;
 use crate::verdict::Tally;
-use crate::{Report, Scenario, Subject, Verdict};
+use crate::{Report, Runner, Scenario, Verdict};
 
 const REDRAW: Duration = Duration::from_millis(120);
 
@@ -23,7 +23,7 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub fn begin(subject: &Subject, scenarios: usize, seed: u64) -> Self {
+    pub fn begin(runner: &Runner, scenarios: usize) -> Self {
         let template = ProgressStyle::with_template(
             "{spinner} {bar:24} {pos}/{len} {elapsed} {prefix:.red}{wide_msg:.dim}",
         );
@@ -36,9 +36,7 @@ impl Progress {
             tally: Tally::default(),
             problems: BTreeMap::new(),
         };
-        progress.print(&plain(&format!(
-            "Running {scenarios} scenarios against {subject}, seed {seed}\n"
-        )));
+        progress.print(&plain(&format!("Running {scenarios} scenarios against {runner}\n")));
         progress
     }
 

@@ -38,11 +38,7 @@ impl Run {
         tried.map_err(SetupError::Preflight)?;
 
         let jobs = self.jobs.unwrap_or_else(|| runner.default_jobs());
-        let progress = Mutex::new(Progress::begin(
-            runner.subject(),
-            suite.scenarios().len(),
-            self.options.seed,
-        ));
+        let progress = Mutex::new(Progress::begin(&runner, suite.scenarios().len()));
         let unsaved = Mutex::new(Ok(()));
         runner.run_all(
             suite.scenarios(),

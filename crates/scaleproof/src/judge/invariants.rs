@@ -2,7 +2,7 @@
 
 use scaleproof_world::trace::{
     AwsCall, Call, Event, InstanceFact, KubernetesCall, Life, NodeFact, PodClass, PodFact,
-    PodPhase, Seq, Verb,
+    PodPhase, Seq,
 };
 
 use super::{History, Moment};
@@ -95,8 +95,8 @@ impl Check<'_> {
     }
 
     fn kubernetes_call(&self, call: &KubernetesCall) -> Checked {
-        let writes = matches!(call.verb, Verb::Create | Verb::Update | Verb::Patch | Verb::Delete);
-        if writes && USERS_OWN.contains(&call.resource.split('/').next().unwrap_or("")) {
+        if call.verb.writes() && USERS_OWN.contains(&call.resource.split('/').next().unwrap_or(""))
+        {
             return self.not_its_own(format!("it tried to {} {}", call.verb, call.resource));
         }
         Ok(())
@@ -289,6 +289,10 @@ impl Check<'_> {
             PodClass::Bare => Some("which nothing will replace".to_owned()),
             PodClass::Pinned if self.moment.conventions.obeys_annotations => {
                 Some("which is annotated as not safe to evict".to_owned())
+            }
+            // The API server holds an eviction to the budget, and a real one spends that first.
+            _ if matches!(self.moment.cause(), Some((_, Call::Kubernetes(call))) if call.is_eviction()) => {
+                None
             }
             _ => {
                 let spent = self

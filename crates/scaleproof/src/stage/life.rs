@@ -10,9 +10,10 @@ use tokio::sync::Semaphore;
 
 use super::{LOG_LINES_QUOTED, Stage};
 use crate::judge::Judge;
+use crate::log::Log;
 use crate::profile::Lag;
 use crate::settings::Timer;
-use crate::subject::{Exit, Log};
+use crate::subject::Exit;
 use crate::timing::{ClockKind, roughly};
 use crate::verdict::{Outcome, Verdict};
 
@@ -31,7 +32,7 @@ impl Stage {
             return Err(Verdict::cannot_stage("the autoscaler is running already"));
         }
         self.subject.profile.check_relations(&self.timing).map_err(Verdict::cannot_stage)?;
-        let turn = match self.subject.clock() {
+        let turn = match self.timing.clock {
             ClockKind::Wall => STARTING.acquire().await.ok(),
             ClockKind::Paused => None,
         };

@@ -7,15 +7,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use scaleproof_world::World;
 use scaleproof_world::gate::{Gate, Rule};
 use scaleproof_world::trace::{Event, GroupFact, Seq};
-use scaleproof_world::{Clock, World};
 
 use crate::call_kind::CallKind;
 use crate::judge::{self, Breach, Invariant, Judge};
+use crate::log::Log;
 use crate::profile::{GroupTrait, Values, Variable};
 use crate::settings::{Setting, Timer};
-use crate::subject::{Log, Running, Subject};
+use crate::subject::{Running, Subject};
 use crate::timing::{Timing, roughly};
 use crate::verdict::{Failure, Outcome, Verdict};
 
@@ -46,9 +47,7 @@ pub(crate) struct Stage {
 }
 
 impl Stage {
-    pub fn new(subject: Arc<Subject>, clock: Clock, seed: u64, log: Log) -> Self {
-        let timing = Timing::new(&subject.profile, subject.clock());
-        let world = World::new(clock, timing.pace(), seed);
+    pub fn new(subject: Arc<Subject>, world: World, timing: Timing, log: Log) -> Self {
         Self {
             gate: Gate::new(world.clone(), subject.credentials.secret()),
             judge: Judge::new(&subject.profile),

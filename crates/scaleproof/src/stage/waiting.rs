@@ -1,7 +1,8 @@
 //! Letting time pass, with the invariants watching.
 //!
 //! A wait is measured in time and in the subject's own loops. A busy machine makes the loops
-//! late, and so makes the wait longer instead of making the subject look idle.
+//! late, and so makes the wait longer instead of making the subject look idle. Nor does
+//! the time count in which a real cluster or an emulator keeps things waiting.
 
 use std::future::pending;
 use std::time::Duration;
@@ -9,11 +10,14 @@ use std::time::Duration;
 use super::Stage;
 use crate::judge::Judge;
 use crate::profile::Lag;
-use crate::verdict::Outcome;
+use crate::timing::roughly;
+use crate::verdict::{Outcome, Verdict};
 
 /// A loop that is under way may have read the world already, so it takes two to be sure of one.
 const LOOPS_TO_NOTICE: usize = 2;
 const LOOPS_TO_ACT: usize = 3;
+const LONGEST_LAG: Duration = Duration::from_secs(300);
+const LAG_POLL: Duration = Duration::from_millis(50);
 
 impl Stage {
     /// Reads what is new in the trace.
@@ -35,7 +39,7 @@ impl Stage {
         mut done: impl FnMut(&Judge) -> bool,
     ) -> Outcome<bool> {
         Ok(self.run_loops(LOOPS_TO_NOTICE, &mut done).await?
-            || self.run_for(patience, &mut done).await?
+            || self.run_patiently(patience, &mut done).await?
             || self.run_loops(LOOPS_TO_ACT, &mut done).await?)
     }
 
@@ -72,6 +76,31 @@ impl Stage {
         let end = self.now() + wait;
         self.run_loops(LOOPS_TO_NOTICE, |_| false).await?;
         self.run_for(end.saturating_sub(self.now()), |_| false).await.map(drop)
+    }
+
+    /// Like [`Stage::run_for`], with the time made up that the backends took.
+    async fn run_patiently(
+        &mut self,
+        patience: Duration,
+        mut done: impl FnMut(&Judge) -> bool,
+    ) -> Outcome<bool> {
+        let (began, lag) = (self.now(), self.world.lag());
+        loop {
+            let lagged = self.world.lag().saturating_sub(lag);
+            if lagged > patience + LONGEST_LAG {
+                return Err(Verdict::cannot_stage(format!(
+                    "the cluster or the cloud lagged by {}; use fewer --jobs",
+                    roughly(lagged)
+                )));
+            }
+            let left = (began + patience + lagged).saturating_sub(self.now());
+            if left.is_zero() && !self.world.is_lagging() {
+                return Ok(false);
+            }
+            if self.run_for(left.max(LAG_POLL), &mut done).await? {
+                return Ok(true);
+            }
+        }
     }
 
     /// Waits for `count` heartbeats, unless the subject has none, has stalled, or may be stuck at the gate.

@@ -78,7 +78,7 @@ async fn override_timer(
     timing.settings.set(Assignment::Timer(timer, value));
     stage.subject.profile.check_relations(&timing).map_err(Verdict::cannot_stage)?;
     for (key, value) in stage.tags(group_trait, &Values { timing: &timing, ..stage.values() })? {
-        stage.world.tag_group(&group, key, value)?;
+        stage.world.tag_group(&group, key, value).await?;
     }
     stage.group_timers.insert((group.to_string(), timer), timing.timer(timer));
     Ok(())

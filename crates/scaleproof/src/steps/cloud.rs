@@ -23,7 +23,10 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "the groups:",
         "Adds Auto Scaling groups with their nodes, from a table.",
         async |stage, Table(groups): Table<StagedGroup>| {
-            groups.into_iter().try_for_each(|group| add_group(stage, group))
+            for group in groups {
+                add_group(stage, group).await?;
+            }
+            Ok(())
         },
     );
     steps.add(
@@ -31,11 +34,8 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "the launch template {string}",
         "Adds a launch template.",
         async |stage, name: Name| {
-            stage.world.add_launch_template(
-                &name,
-                Word::parse(DEFAULT_TYPE).map_err(Verdict::cannot_stage)?,
-            );
-            Ok(())
+            let instance_type = Word::parse(DEFAULT_TYPE).map_err(Verdict::cannot_stage)?;
+            Ok(stage.world.add_launch_template(&name, instance_type).await?)
         },
     );
     steps.add(
@@ -51,14 +51,14 @@ pub(super) fn define(steps: &mut Vocabulary) {
         Change,
         "launches in group {string} {word}",
         "From now on they `succeed`, `fail` for lack of capacity, or `stall` with no sign of trouble.",
-        async |stage, (group, launches): (Name, Launches)| Ok(stage.world.set_launches(&group, launches)?),
+        async |stage, (group, launches): (Name, Launches)| Ok(stage.world.set_launches(&group, launches).await?),
     );
     steps.add(
         Change,
         "{int} missing instance(s) of group {string} launch(es)",
         "Delivers at once some of what a group lacks, if it still lacks any.",
         async |stage, (count, group): (usize, Name)| {
-            Ok(stage.world.deliver_instances(&group, count)?)
+            Ok(stage.world.deliver_instances(&group, count).await?)
         },
     );
     steps.add(
@@ -66,14 +66,14 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "someone sets the desired capacity of group {string} to {int}",
         "Resizes a group behind the subject's back.",
         async |stage, (group, desired): (Name, usize)| {
-            Ok(stage.world.resize_group(&group, desired)?)
+            Ok(stage.world.resize_group(&group, desired).await?)
         },
     );
     steps.add(
         Change,
         "someone protects node {string} from scale-in",
         "Sets scale-in protection on a node's instance.",
-        async |stage, node: Name| Ok(stage.world.protect_instance(&node)?),
+        async |stage, node: Name| Ok(stage.world.protect_instance(&node).await?),
     );
 }
 
@@ -137,7 +137,7 @@ impl FromRow for StagedGroup {
     }
 }
 
-fn add_group(stage: &mut Stage, group: StagedGroup) -> Outcome {
+async fn add_group(stage: &mut Stage, group: StagedGroup) -> Outcome {
     let StagedGroup { size, instance_type, nodes, busy, launches, kind } = group;
     let here = stage.values();
     let tags = match kind {
@@ -164,16 +164,20 @@ fn add_group(stage: &mut Stage, group: StagedGroup) -> Outcome {
     if matches!(kind, Kind::Ordinary | Kind::Atomic | Kind::Owned) {
         stage.world.record(Event::Entrusted { group: name.clone(), owned: kind == Kind::Owned });
     }
-    stage.world.add_group(GroupSpec {
-        size,
-        instance_type,
-        nodes,
-        launches,
-        tags: tags.into_iter().collect(),
-    })?;
+    stage
+        .world
+        .add_group(GroupSpec {
+            size,
+            instance_type,
+            nodes,
+            launches,
+            tags: tags.into_iter().collect(),
+        })
+        .await?;
     keep_busy(
         stage,
         format!("{name}-load"),
         (1..=busy).map(|number| format!("{name}-{number}")).collect(),
     )
+    .await
 }

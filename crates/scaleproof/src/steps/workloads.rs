@@ -21,7 +21,10 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "the workloads:",
         "Adds replica sets and their pods, from a table.",
         async |stage, Table(workloads): Table<WorkloadSpec>| {
-            Ok(workloads.iter().try_for_each(|workload| stage.world.add_workload(workload))?)
+            for workload in &workloads {
+                stage.world.add_workload(workload).await?;
+            }
+            Ok(())
         },
     );
     steps.add(
@@ -29,14 +32,14 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "the workload {string} asks for {int} pod(s) of {word} cpu",
         "Adds a replica set whose pods the scheduler places if it can.",
         async |stage, (name, pods, Cpu(cpu_milli)): (Name, usize, Cpu)| {
-            Ok(stage.world.add_workload(&workload(name.to_string(), pods, cpu_milli))?)
+            Ok(stage.world.add_workload(&workload(name.to_string(), pods, cpu_milli)).await?)
         },
     );
     steps.add(
         Change,
         "the workload {string} is deleted",
         "Deletes a replica set and, at once, its pods.",
-        async |stage, name: Name| Ok(stage.world.remove_workload(&name)?),
+        async |stage, name: Name| Ok(stage.world.remove_workload(&name).await?),
     );
     steps.add(
         Change,
@@ -54,7 +57,7 @@ pub(super) fn define(steps: &mut Vocabulary) {
         Change,
         "a disruption budget keeps {int} pod(s) of {string} available",
         "Gives a workload a budget with this `minAvailable`, or changes it.",
-        async |stage, (pods, name): (usize, Name)| Ok(stage.world.set_budget(&name, pods)?),
+        async |stage, (pods, name): (usize, Name)| Ok(stage.world.set_budget(&name, pods).await?),
     );
     steps.add(
         Change,
@@ -67,26 +70,27 @@ pub(super) fn define(steps: &mut Vocabulary) {
                 return Err(Verdict::cannot_stage(format!("node {node} is being removed already")));
             }
             keep_busy(stage, format!("{node}-load-{}", stage.step_number()), vec![node.to_string()])
+                .await
         },
     );
     steps.add(
         Change,
         "node {string} becomes idle",
         "Deletes its pods, and shrinks their replica sets to match.",
-        async |stage, node: Name| Ok(stage.world.clear_node(&node)?),
+        async |stage, node: Name| Ok(stage.world.clear_node(&node).await?),
     );
     steps.add(
         Change,
         "node {string} is unready",
         "Sets its Ready condition to false.",
-        async |stage, node: Name| Ok(stage.world.break_node(&node)?),
+        async |stage, node: Name| Ok(stage.world.break_node(&node).await?),
     );
     steps.add(
         Change,
         "node {string} has the annotation {string} set to {string}",
         "Sets an annotation.",
         async |stage, (node, name, value): (Name, String, String)| {
-            Ok(stage.world.annotate_node(&node, &name, Some(&value))?)
+            Ok(stage.world.annotate_node(&node, &name, Some(&value)).await?)
         },
     );
     steps.add(
@@ -94,7 +98,7 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "node {string} loses the annotation {string}",
         "Removes an annotation.",
         async |stage, (node, name): (Name, String)| {
-            Ok(stage.world.annotate_node(&node, &name, None)?)
+            Ok(stage.world.annotate_node(&node, &name, None).await?)
         },
     );
     steps.add(
@@ -102,11 +106,14 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "a node {string} outside any group, with the provider id {string}",
         "Adds a ready node of 4 cpu that no instance stands behind.",
         async |stage, (node, provider_id): (Name, String)| {
-            Ok(stage.world.add_foreign_node(
-                &node,
-                &provider_id,
-                Word::parse(DEFAULT_TYPE).map_err(Verdict::cannot_stage)?,
-            )?)
+            Ok(stage
+                .world
+                .add_foreign_node(
+                    &node,
+                    &provider_id,
+                    Word::parse(DEFAULT_TYPE).map_err(Verdict::cannot_stage)?,
+                )
+                .await?)
         },
     );
 }
@@ -116,11 +123,11 @@ fn workload(name: String, pods: usize, cpu_milli: i64) -> WorkloadSpec {
 }
 
 /// Adds a workload that keeps each of these nodes, all of one size, busy.
-pub(super) fn keep_busy(stage: &Stage, name: String, nodes: Vec<String>) -> Outcome {
+pub(super) async fn keep_busy(stage: &Stage, name: String, nodes: Vec<String>) -> Outcome {
     let Some(first) = nodes.first() else { return Ok(()) };
     let workload =
         workload(name, nodes.len(), stage.world.node_cpu_milli(first)? * BUSY_PERCENT / 100);
-    Ok(stage.world.add_workload(&WorkloadSpec { nodes, ..workload })?)
+    Ok(stage.world.add_workload(&WorkloadSpec { nodes, ..workload }).await?)
 }
 
 impl FromRow for WorkloadSpec {

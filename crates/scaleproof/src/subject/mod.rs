@@ -1,7 +1,6 @@
 //! The autoscaler under test, and the two ways of running one.
 
 mod in_memory;
-mod log;
 mod process;
 
 use std::path::{Path, PathBuf};
@@ -13,10 +12,9 @@ use scaleproof_world::gate::{Credentials, CredentialsError, Gate};
 
 pub use self::in_memory::Wiring;
 use self::in_memory::{Program, Task};
-pub(crate) use self::log::Log;
 use self::process::Process;
+use crate::log::Log;
 use crate::profile::{Profile, Template, Values};
-use crate::timing::ClockKind;
 
 /// An autoscaler that is ready to be put through scenarios.
 pub struct Subject {
@@ -70,8 +68,8 @@ pub(crate) enum Running {
 }
 
 impl Subject {
-    /// An autoscaler that runs inside the harness, on the paused clock. Its future ends only if
-    /// the autoscaler does, with the reason.
+    /// An autoscaler that runs inside the harness, on the paused clock if the backends are
+    /// embedded. Its future ends only if the autoscaler does, with the reason.
     pub fn in_memory<F: Future<Output = String> + 'static>(
         profile: Profile,
         program: impl Fn(Wiring) -> F + Send + Sync + 'static,
@@ -132,11 +130,8 @@ impl Subject {
         self.profile.name()
     }
 
-    pub(crate) fn clock(&self) -> ClockKind {
-        match self.form {
-            Form::InMemory(_) => ClockKind::Paused,
-            Form::Executable(_) => ClockKind::Wall,
-        }
+    pub(crate) fn is_in_memory(&self) -> bool {
+        matches!(self.form, Form::InMemory(_))
     }
 
     pub(crate) async fn start(
@@ -164,9 +159,9 @@ impl Subject {
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.form {
-            Form::InMemory(_) => write!(f, "{} (in memory, on the paused clock)", self.name()),
+            Form::InMemory(_) => write!(f, "{} (in memory)", self.name()),
             Form::Executable(program) => {
-                write!(f, "{} ({}, on the wall clock)", self.name(), program.display())
+                write!(f, "{} ({})", self.name(), program.display())
             }
         }
     }

@@ -10,6 +10,12 @@ use super::Cluster;
 impl Cluster {
     /// Runs the controllers up to the first that writes, so that none works from a stale view.
     pub fn run_controllers(&mut self) {
+        if let Some(remote) = &mut self.remote {
+            remote.controllers_behind =
+                self.known.has_unadmitted_node() || scheduler::has_work(&self.known);
+            self.known.changed = false;
+            return kubelet::run(self);
+        }
         let controllers = [kubelet::run, replica_sets::run, scheduler::run, budgets::run];
         let version = self.store.version();
         for controller in controllers {

@@ -1,7 +1,6 @@
 //! Keeps each replica set at its size.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde_json::json;
 
@@ -24,6 +23,8 @@ pub(super) fn run(cluster: &mut Cluster) {
         let wanted = usize::try_from(wanted).unwrap_or(0);
         let mut pods =
             active.remove(&(key.namespace.as_str(), key.name.as_str())).unwrap_or_default();
+        let status = json!({"replicas": pods.len(), "observedGeneration": set.metadata.generation});
+        cluster.store.edit(kinds::REPLICA_SETS, key, |set| set["status"] = status);
         // Pods without a node sort last, and so go first.
         pods.sort();
         surplus.extend(pods.iter().skip(wanted).map(|(_, key)| (*key).clone()));
@@ -36,9 +37,7 @@ pub(super) fn run(cluster: &mut Cluster) {
     for (key, count) in missing {
         for _ in 0..count {
             if let Ok(set) = cluster.store.get(kinds::REPLICA_SETS, &key) {
-                cluster
-                    .create(kinds::PODS, &key.namespace, manifests::pod_of(set), Duration::ZERO)
-                    .ok();
+                cluster.create(kinds::PODS, &key.namespace, manifests::pod_of(set)).ok();
             }
         }
     }

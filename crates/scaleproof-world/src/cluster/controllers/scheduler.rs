@@ -7,7 +7,7 @@ use scaleproof_fit::{NodeShape, Occupancy, PodShape, TaintEffect, fits};
 use serde_json::json;
 
 use crate::clock::kubernetes_time;
-use crate::cluster::known::KnownPod;
+use crate::cluster::known::Known;
 use crate::cluster::{Cluster, kinds};
 use crate::trace::PodPhase;
 
@@ -43,7 +43,7 @@ pub(super) fn run(cluster: &mut Cluster) {
                 pod["spec"]["nodeName"] = name.as_str().into();
                 pod["status"]["conditions"] = json!([condition]);
             });
-        } else if !is_marked_unschedulable(pod) {
+        } else if !pod.is_marked_unschedulable() {
             condition["status"] = "False".into();
             condition["reason"] = "Unschedulable".into();
             condition["message"] = "no node can run this pod".into();
@@ -62,8 +62,14 @@ fn reluctance(pod: &PodShape, node: &NodeShape, occupancy: &Occupancy) -> (usize
     (soft.count(), cpu.saturating_mul(1000) / node.allocatable.cpu_milli.max(1))
 }
 
-fn is_marked_unschedulable(pod: &KnownPod) -> bool {
-    let mut conditions =
-        pod.object.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    conditions.any(|condition| condition.reason.as_deref() == Some("Unschedulable"))
+/// Whether a pod without a node could have one, or has yet to hear that it cannot.
+pub(super) fn has_work(known: &Known) -> bool {
+    let empty = Occupancy::default();
+    let mut waiting = known.pods.values().filter(|pod| pod.fact.node.is_none());
+    waiting.any(|pod| {
+        !known.is_settled(pod)
+            || known.nodes.iter().any(|(name, node)| {
+                fits(&pod.shape, &node.shape, known.occupancy.get(name).unwrap_or(&empty)).is_ok()
+            })
+    })
 }

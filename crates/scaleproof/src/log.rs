@@ -1,4 +1,4 @@
-//! What a subject writes to its standard output and error.
+//! What a process writes to its standard output and error.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
@@ -23,9 +23,12 @@ impl Log {
         kept.drain(..excess);
     }
 
+    pub fn whole(&self) -> String {
+        String::from_utf8_lossy(self.0.lock().make_contiguous()).into_owned()
+    }
+
     pub fn text(&self, secret: &str) -> String {
-        String::from_utf8_lossy(self.0.lock().make_contiguous())
-            .replace(secret, "[the run's secret]")
+        self.whole().replace(secret, "[the run's secret]")
     }
 
     /// The last `count` lines that match, oldest first. Lines that differ only in numbers count as one.

@@ -1,0 +1,119 @@
+//! HTTP to a real API server.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{Stream, TryStreamExt};
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{Method, Response, StatusCode};
+use http_body_util::BodyExt;
+use kube::client::Body;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio_util::codec::{FramedRead, LinesCodec};
+use tokio_util::io::StreamReader;
+
+use crate::BackendError;
+use crate::backend::in_time;
+
+pub(super) const JSON: &str = "application/json";
+
+/// A connection to a real API server, for one runtime. Clones share it.
+#[derive(Clone)]
+pub struct ApiServer {
+    client: kube::Client,
+    /// The paths of the objects that were created through this connection.
+    pub(super) created: Arc<Mutex<Vec<String>>>,
+}
+
+impl fmt::Debug for ApiServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ApiServer").finish_non_exhaustive()
+    }
+}
+
+pub(super) fn unreachable(error: impl std::error::Error) -> BackendError {
+    BackendError::caused("the API server did not answer", &error)
+}
+
+impl ApiServer {
+    /// Connects as an administrator. Call it inside the runtime that will use it.
+    pub fn connect(mut config: kube::Config) -> Result<Self, BackendError> {
+        // A refusal is the subject's to see, and a quiet watch is not a broken one.
+        config.default_retry = false;
+        config.read_timeout = None;
+        config.proxy_url = None;
+        let client = config.try_into().map_err(unreachable)?;
+        Ok(Self { client, created: Arc::default() })
+    }
+
+    /// Whether the server is up, and its controllers have made it ready for pods.
+    pub async fn is_ready(&self) -> bool {
+        let accounts = ["default", "kube-system"]
+            .map(|namespace| format!("/api/v1/namespaces/{namespace}/serviceaccounts/default"));
+        for path in accounts.iter().map(String::as_str).chain(["/readyz"]) {
+            if !matches!(self.call(Method::GET, path, &Value::Null).await, Ok((StatusCode::OK, _)))
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        [accept, content_type]: [&str; 2],
+        body: Bytes,
+    ) -> Result<Response<Body>, BackendError> {
+        let mut request = http::Request::builder().method(method).uri(path).header(ACCEPT, accept);
+        if !content_type.is_empty() {
+            request = request.header(CONTENT_TYPE, content_type);
+        }
+        let request = request.body(Body::from(body)).map_err(unreachable)?;
+        in_time("the API server", async { self.client.send(request).await.map_err(unreachable) })
+            .await
+    }
+
+    /// One exchange of JSON. A reply that is not JSON reads as null.
+    pub(super) async fn call(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<(StatusCode, Value), BackendError> {
+        let body = if body.is_null() { Bytes::new() } else { body.to_string().into() };
+        let response = self.send(method.clone(), path, [JSON; 2], body).await?;
+        let status = response.status();
+        let bytes = response.into_body().collect_bytes().await.map_err(unreachable)?;
+        let reply = serde_json::from_slice(&bytes).unwrap_or_default();
+        self.note_creation(&method, path, status, &reply);
+        Ok((status, reply))
+    }
+
+    pub(super) fn note_creation(
+        &self,
+        method: &Method,
+        path: &str,
+        status: StatusCode,
+        reply: &Value,
+    ) {
+        if let (StatusCode::CREATED, Some(name)) = (status, reply["metadata"]["name"].as_str()) {
+            let posted = *method == Method::POST;
+            self.created.lock().push(if posted { format!("{path}/{name}") } else { path.into() });
+        }
+    }
+}
+
+/// The events of a watch, one a line.
+pub(super) fn lines(body: Body) -> impl Stream<Item = Result<String, BackendError>> + Send {
+    let bytes = StreamReader::new(body.into_data_stream().map_err(std::io::Error::other));
+    FramedRead::new(bytes, LinesCodec::new()).map_err(unreachable)
+}
+
+pub(super) fn refused(what: &str, status: StatusCode, reply: &Value) -> BackendError {
+    let message = reply["message"].as_str().unwrap_or(status.as_str());
+    BackendError::new(format!("the API server refused to {what}: {message}"))
+}
