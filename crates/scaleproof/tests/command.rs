@@ -2,102 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
+#[path = "support/desk.rs"]
+mod desk;
+
 use std::fs;
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
-use std::time::Duration;
+use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
-use tempfile::TempDir;
 
-/// A folder to work in, which is also the command's place for temporary files.
-struct Desk(TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        fs::create_dir(desk.path("tmp")).unwrap();
-        desk
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.path(name), text).unwrap();
-    }
-
-    /// Writes `script.yaml`, the profile of a subject that runs this script with `$DESK` set.
-    fn script(&self, script: &str, more_profile: &str) {
-        self.write("script.sh", script);
-        let desk = self.0.path().display();
-        self.write("script.yaml", &format!("name: script\ncommand: bash\nargs: ['{desk}/script.sh']\nenv: {{DESK: '{desk}'}}\n{more_profile}"));
-    }
-
-    fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_scaleproof"));
-        command
-            .args(args)
-            .current_dir(self.0.path())
-            .env_clear()
-            .env("PATH", "/usr/bin:/bin")
-            .env("TMPDIR", self.path("tmp"));
-        command
-    }
-
-    fn run(&self, args: &[&str]) -> Ran {
-        Ran::from(self.command(args).output().unwrap())
-    }
-
-    /// Checks that every process that wrote its id to `pids` is gone, and no temporary file is left.
-    fn assert_nothing_left(&self) {
-        let pids = fs::read_to_string(self.path("pids")).unwrap();
-        assert!(!pids.is_empty());
-        for pid in pids.split_whitespace() {
-            // An orphan stays a zombie until init gets round to it.
-            let dead = || {
-                let state =
-                    Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-                matches!(state.trim_ascii().first(), None | Some(b'Z'))
-            };
-            assert!(eventually(dead), "process {pid} is still running");
-        }
-        assert_eq!(fs::read_dir(self.path("tmp")).unwrap().count(), 0);
-    }
-}
-
-fn eventually(condition: impl Fn() -> bool) -> bool {
-    (0..1200).any(|_| {
-        std::thread::sleep(Duration::from_millis(50));
-        condition()
-    })
-}
-
-#[derive(Debug)]
-struct Ran {
-    code: Option<i32>,
-    out: String,
-    err: String,
-}
-
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
-    }
-}
-
-impl Ran {
-    #[track_caller]
-    fn assert_refused(&self, message: &str) {
-        assert!(
-            self.code == Some(2) && self.err.contains(message) && self.out.is_empty(),
-            "{self:#?}"
-        );
-    }
-}
+use crate::desk::{Desk, Ran, eventually};
 
 /// Defines `aws ACTION`, which calls the gate with nothing but bash, and prints the reply.
 const AWS: &str = r#"
@@ -281,4 +196,25 @@ fn a_subject_is_restarted_after_a_declared_exit_and_fails_after_another() {
         assert!(ran.code == Some(code) && ran.out.contains(shown), "{ran:#?}");
         desk.assert_nothing_left();
     }
+}
+
+#[test]
+fn a_backend_that_is_missing_is_reported_once_with_the_remedy() {
+    let desk = Desk::new();
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", closed.local_addr().unwrap());
+    std::thread::spawn(move || closed.incoming().for_each(drop));
+    let refused = |args: &[&str], message| {
+        let mut command = desk.command(&[&["run"], args].concat());
+        command.env("DOCKER_HOST", format!("unix://{}", desk.path("docker.sock").display()));
+        let ran = Ran::from(command.output().unwrap());
+        ran.assert_refused(message);
+        assert_eq!(ran.err.lines().count(), 1, "{ran:#?}");
+    };
+    refused(&["--cluster", "local", "--programs", "tmp"], "kube-scheduler in tmp; install them");
+    refused(&["--cluster", "kind", "--programs", "tmp"], "cannot find kind in tmp; install it");
+    refused(&["--cloud", "moto"], "cannot reach Docker; start it");
+    refused(&["--cloud", "localstack"], "LocalStack needs LOCALSTACK_AUTH_TOKEN");
+    refused(&["--cloud-url", &url], "check that it is running");
+    refused(&["--keep"], "--keep needs --cluster kind");
 }

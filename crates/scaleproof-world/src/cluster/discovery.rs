@@ -42,11 +42,25 @@ fn groups() -> Value {
     json!({"kind": "APIGroupList", "apiVersion": "v1", "groups": groups.collect::<Vec<_>>()})
 }
 
+fn short_name(kind: &Kind) -> Option<&'static str> {
+    Some(match kind.plural {
+        "configmaps" => "cm",
+        "daemonsets" => "ds",
+        "namespaces" => "ns",
+        "nodes" => "no",
+        "poddisruptionbudgets" => "pdb",
+        "pods" => "po",
+        "replicasets" => "rs",
+        _ => return None,
+    })
+}
+
 fn resources(api_version: &str) -> Value {
     let describe = |kind: &&Kind| {
         json!({
             "name": kind.plural,
             "singularName": kind.name.to_lowercase(),
+            "shortNames": Vec::from_iter(short_name(kind)),
             "kind": kind.name,
             "namespaced": kind.namespaced,
             "verbs": ["create", "delete", "get", "list", "patch", "update", "watch"],

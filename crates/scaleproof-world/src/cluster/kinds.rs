@@ -37,6 +37,7 @@ pub(crate) const REPLICA_SETS: &Kind = &namespaced("apps/v1", "replicasets", "Re
 pub(crate) const BUDGETS: &Kind =
     &namespaced("policy/v1", "poddisruptionbudgets", "PodDisruptionBudget");
 
+pub(crate) const LEASES: &Kind = &namespaced("coordination.k8s.io/v1", "leases", "Lease");
 pub(crate) const PRIORITY_CLASSES: &Kind =
     &global("scheduling.k8s.io/v1", "priorityclasses", "PriorityClass");
 
@@ -59,7 +60,7 @@ pub(crate) const ALL: &[&Kind] = &[
     &namespaced("apps/v1", "deployments", "Deployment"),
     &namespaced("apps/v1", "statefulsets", "StatefulSet"),
     &namespaced("batch/v1", "jobs", "Job"),
-    &namespaced("coordination.k8s.io/v1", "leases", "Lease"),
+    LEASES,
     &namespaced("events.k8s.io/v1", "events", "Event"),
     BUDGETS,
     &global("resource.k8s.io/v1", "deviceclasses", "DeviceClass"),

@@ -94,7 +94,7 @@ pub(crate) fn pod_of(set: &Value) -> Value {
         "apiVersion": set["apiVersion"], "kind": set["kind"], "name": name,
         "uid": set["metadata"]["uid"], "controller": true,
     }]);
-    json!({"metadata": metadata, "spec": template["spec"], "status": {"phase": "Pending"}})
+    json!({"metadata": metadata, "spec": template["spec"]})
 }
 
 /// The status of a pod that started at `since`.

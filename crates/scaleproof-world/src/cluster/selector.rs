@@ -104,6 +104,7 @@ fn field_term(kind: &Kind, field: &str, value: &str, negated: bool) -> ApiResult
         "metadata.name" | "metadata.namespace" => "",
         "spec.nodeName" | "spec.schedulerName" | "status.phase" if kind == kinds::PODS => "",
         "spec.unschedulable" if kind == kinds::NODES => "false",
+        _ if kind.plural == "events" && field.starts_with("involvedObject.") => "",
         _ => return Err(ApiError::unsupported(format!("selecting {} by {field}", kind.plural))),
     };
     let pointer = format!("/{}", field.replace('.', "/"));

@@ -1,5 +1,6 @@
 //! Creating, replacing and deleting objects, with the checks and defaults of a real server.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use http::StatusCode;
@@ -51,6 +52,7 @@ impl Cluster {
         }
         if kind == kinds::PODS {
             self.resolve_priority(&mut object)?;
+            object["status"] = json!({"phase": "Pending"});
         }
         self.created += 1;
         let name = match (metadata.name, metadata.generate_name) {
@@ -84,6 +86,9 @@ impl Cluster {
             return Err(ApiError::bad_request("the object's name does not match the path"));
         }
         self.check_preconditions(kind, key, &sent["metadata"])?;
+        if metadata.resource_version.is_none() && [kinds::LEASES, kinds::BUDGETS].contains(&kind) {
+            return Err(ApiError::invalid("metadata.resourceVersion is required for an update"));
+        }
         self.replace(kind, key, sent, part)
     }
 
@@ -127,9 +132,9 @@ impl Cluster {
             .unwrap_or(DEFAULT_GRACE_SECONDS);
         if !on_node || grace == 0 {
             self.store.remove(kind, key);
-            return Ok(stored);
+            return Ok(if kind == kinds::PODS { stored } else { success(StatusCode::OK).into() });
         }
-        if stored["metadata"]["deletionTimestamp"].is_null() {
+        if stored["metadata"]["deletionGracePeriodSeconds"].as_u64().is_none_or(|set| grace < set) {
             let deadline = kubernetes_time(self.clock.after(Duration::from_secs(grace)));
             self.store.edit(kind, key, |pod| {
                 pod["metadata"]["deletionTimestamp"] = deadline.into();
@@ -166,9 +171,7 @@ impl Cluster {
             }
         }
         self.delete(kinds::PODS, key, &eviction["deleteOptions"])?;
-        Ok(
-            json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201}),
-        )
+        Ok(success(StatusCode::CREATED))
     }
 
     fn resolve_priority(&self, pod: &mut Value) -> ApiResult<()> {
@@ -194,6 +197,10 @@ impl Cluster {
     }
 }
 
+fn success(code: StatusCode) -> Value {
+    json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": code.as_u16()})
+}
+
 /// Checks the object's shape, so that nothing downstream has to, and fills in its type.
 fn validate(kind: &Kind, object: &mut Value) -> ApiResult<ObjectMeta> {
     let metadata = ObjectMeta::deserialize(&object["metadata"]).map_err(ApiError::bad_request)?;
@@ -211,6 +218,11 @@ fn validate(kind: &Kind, object: &mut Value) -> ApiResult<ObjectMeta> {
         _ => Ok(()),
     }
     .map_err(ApiError::bad_request)?;
+    let mut seen = BTreeSet::new();
+    let mut taints = object["spec"]["taints"].as_array().into_iter().flatten();
+    if !taints.all(|taint| seen.insert([&taint["key"], &taint["effect"]].map(Value::as_str))) {
+        return Err(ApiError::invalid("taints must be unique by key and effect"));
+    }
     Ok(metadata)
 }
 

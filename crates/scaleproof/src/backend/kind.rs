@@ -59,7 +59,7 @@ impl KindCluster {
             return Err(quoting(what.to_owned(), &log.whole()));
         }
         let kubeconfig = fs::read_to_string(cluster.kubeconfig()).map_err(failed)?;
-        let config = await_ready(&kubeconfig, async || Ok(())).await?;
+        let config = await_ready(&kubeconfig, async |_| Ok(())).await?;
         Ok((cluster, config))
     }
 

@@ -1,5 +1,6 @@
 //! A real control plane as four processes, on loopback, with throwaway credentials.
 
+use std::collections::VecDeque;
 use std::error::Error;
 use std::fs;
 use std::net::{Ipv4Addr, TcpListener};
@@ -51,6 +52,7 @@ const ATTEMPTS: usize = 3;
 /// Dropping it kills the processes, and then deletes their folder.
 pub(super) struct ControlPlane {
     servers: Vec<Server>,
+    unstarted: VecDeque<(&'static str, Command)>,
     _folder: TempDir,
 }
 
@@ -70,9 +72,9 @@ impl ControlPlane {
     pub async fn start(programs: &[PathBuf; 4]) -> Started<(Self, kube::Config)> {
         let mut attempt = 1;
         loop {
-            let (mut plane, kubeconfig) = Self::launch(programs)
+            let (mut plane, kubeconfig) = Self::prepare(programs)
                 .map_err(|error| BackendError::caused("cannot start a control plane", &*error))?;
-            match await_ready(&kubeconfig, async || plane.check().await).await {
+            match await_ready(&kubeconfig, async |is_up| plane.tend(is_up).await).await {
                 Ok(config) => return Ok((plane, config)),
                 Err(error)
                     if attempt < ATTEMPTS && error.to_string().contains("already in use") =>
@@ -91,7 +93,7 @@ impl ControlPlane {
         }
     }
 
-    fn launch(programs: &[PathBuf; 4]) -> Result<(Self, String), Box<dyn Error>> {
+    fn prepare(programs: &[PathBuf; 4]) -> Result<(Self, String), Box<dyn Error>> {
         let folder = private_folder()?;
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port().to_string();
         let (credentials, accounts) = (Credentials::generate()?, rcgen::KeyPair::generate()?);
@@ -115,17 +117,27 @@ impl ControlPlane {
             [&CLIENT_FLAGS[..], &CONTROLLER_FLAGS, &plug_ins].concat(),
             [&CLIENT_FLAGS[..], &SCHEDULER_FLAGS].concat(),
         ];
-        let mut servers = Vec::new();
-        for ((name, program), flags) in PROGRAMS.into_iter().zip(programs).zip(flags) {
-            let (mut command, log) = (Command::new(program), Log::default());
+        let commands = programs.iter().zip(flags).map(|(program, flags)| {
+            let mut command = Command::new(program);
             command.env_clear().current_dir(folder.path());
             command.args(flags.iter().map(|(name, value)| format!("--{name}={value}")));
-            servers.push(Server { name, process: ProcessGroup::spawn(command, log.clone())?, log });
-        }
-        Ok((Self { servers, _folder: folder }, kubeconfig))
+            command
+        });
+        let unstarted = PROGRAMS.into_iter().zip(commands).collect();
+        Ok((Self { servers: Vec::new(), unstarted, _folder: folder }, kubeconfig))
     }
 
-    async fn check(&mut self) -> Started<()> {
+    /// Starts the servers whose turn it is, and reports any that has ended. The controllers come
+    /// after the API server, which they would wait only ten seconds for.
+    async fn tend(&mut self, api_is_up: bool) -> Started<()> {
+        while (api_is_up || self.servers.len() < 2)
+            && let Some((name, command)) = self.unstarted.pop_front()
+        {
+            let log = Log::default();
+            let process = ProcessGroup::spawn(command, log.clone())
+                .map_err(|error| BackendError::caused(&format!("cannot start {name}"), &error))?;
+            self.servers.push(Server { name, process, log });
+        }
         let mut servers = self.servers.iter_mut().enumerate();
         let ended = servers
             .find_map(|(index, server)| Some((index, server.process.leader.try_wait().ok()??)));

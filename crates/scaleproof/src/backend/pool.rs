@@ -117,18 +117,23 @@ impl Cluster {
     }
 }
 
-/// Waits until a cluster is ready for pods, for as long as `is_running` finds no fault.
+/// Waits until a cluster is ready for pods, for as long as `tend` finds no fault. That is told
+/// whether the API server is up.
 pub(super) async fn await_ready(
     kubeconfig: &str,
-    mut is_running: impl AsyncFnMut() -> Started<()>,
+    mut tend: impl AsyncFnMut(bool) -> Started<()>,
 ) -> Started<kube::Config> {
     let unreadable = |error| BackendError::caused("cannot read the cluster's kubeconfig", &error);
     let file = Kubeconfig::from_yaml(kubeconfig).map_err(unreadable)?;
     let config = kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
     let config = config.map_err(unreadable)?;
     let (server, began) = (ApiServer::connect(config.clone())?, Instant::now());
-    while !server.is_ready().await {
-        is_running().await?;
+    loop {
+        let is_up = server.is_up().await;
+        if is_up && server.takes_pods().await {
+            return Ok(config);
+        }
+        tend(is_up).await?;
         if began.elapsed() > LONGEST_START {
             return Err(BackendError::new(format!(
                 "the cluster was not ready after {} seconds; use fewer --jobs",
@@ -137,5 +142,4 @@ pub(super) async fn await_ready(
         }
         tokio::time::sleep(POLL).await;
     }
-    Ok(config)
 }

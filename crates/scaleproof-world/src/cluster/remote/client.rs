@@ -48,17 +48,19 @@ impl ApiServer {
         Ok(Self { client, created: Arc::default() })
     }
 
-    /// Whether the server is up, and its controllers have made it ready for pods.
-    pub async fn is_ready(&self) -> bool {
-        let accounts = ["default", "kube-system"]
-            .map(|namespace| format!("/api/v1/namespaces/{namespace}/serviceaccounts/default"));
-        for path in accounts.iter().map(String::as_str).chain(["/readyz"]) {
-            if !matches!(self.call(Method::GET, path, &Value::Null).await, Ok((StatusCode::OK, _)))
-            {
-                return false;
-            }
-        }
-        true
+    /// Whether the server says that it is ready.
+    pub async fn is_up(&self) -> bool {
+        self.has("/readyz").await
+    }
+
+    /// Whether its controllers have made the accounts without which it refuses pods.
+    pub async fn takes_pods(&self) -> bool {
+        self.has("/api/v1/namespaces/default/serviceaccounts/default").await
+            && self.has("/api/v1/namespaces/kube-system/serviceaccounts/default").await
+    }
+
+    async fn has(&self, path: &str) -> bool {
+        matches!(self.call(Method::GET, path, &Value::Null).await, Ok((StatusCode::OK, _)))
     }
 
     pub(super) async fn send(

@@ -1,0 +1,64 @@
+//! The embedded cluster and cloud against the real things, and runs on real backends.
+//!
+//! A test is skipped without the programs and images that it needs. With `SCALEPROOF_TEST_ALL` set,
+//! it fails instead.
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
+
+mod bench;
+mod clients;
+mod cloud_contract;
+mod cluster_contract;
+#[path = "../support/desk.rs"]
+mod desk;
+mod runs;
+
+use std::env;
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Completion, Trial};
+
+/// Something that a test needs from the machine.
+#[derive(Clone, Copy)]
+enum Need {
+    Program(&'static str),
+    /// A variable that names a Docker image.
+    Image(&'static str),
+}
+
+const CONTROL_PLANE: Need = Need::Program("kube-apiserver");
+const MOTO_IMAGE: &str = "SCALEPROOF_TEST_MOTO_IMAGE";
+const MOTO: Need = Need::Image(MOTO_IMAGE);
+
+impl Need {
+    fn lack(&self) -> Option<String> {
+        match self {
+            Self::Program(name) => {
+                which::which(name).err().map(|_| format!("{name} is not on PATH"))
+            }
+            Self::Image(name) => env::var(name).err().map(|_| format!("{name} names no image")),
+        }
+    }
+}
+
+fn test(name: impl Into<String>, needs: &[Need], body: impl FnOnce() + Send + 'static) -> Trial {
+    let lack = needs.iter().find_map(Need::lack);
+    Trial::ignorable_test(name, move || match lack {
+        Some(lack) if env::var_os("SCALEPROOF_TEST_ALL").is_some() => Err(lack.into()),
+        Some(lack) => Ok(Completion::ignored_with(format!("skipped: {lack}"))),
+        None => {
+            // The AWS SDK's futures overflow the usual stack in a build that is not optimised.
+            let thread = std::thread::Builder::new().stack_size(32 << 20).spawn(body)?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok(Completion::Completed)
+        }
+    })
+}
+
+fn main() -> ExitCode {
+    let mut arguments = Arguments::from_args();
+    // They mostly wait.
+    arguments.test_threads.get_or_insert(4);
+    let tests =
+        [runs::tests(), cluster_contract::tests(), cloud_contract::tests(), clients::tests()];
+    libtest_mimic::run(&arguments, tests.into_iter().flatten().collect()).exit_code()
+}
