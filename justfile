@@ -1,4 +1,5 @@
 set positional-arguments
+set shell := ["bash", "-cu"]
 
 # List the recipes
 default:
@@ -16,9 +17,18 @@ test *args:
 upstream binary *args:
     cargo run --release -- run --subject cluster-autoscaler --binary "$@"
 
+# Install the programs for --cluster local and --cluster kind in .tools/bin
+install-backends:
+    . ci/tools.sh && install_backends
+    @echo "Put .tools/bin on PATH, or give it with --programs."
+
+# Run the suite on kind, as the nightly workflow does
+nightly cloud kubernetes:
+    ci/nightly.sh "$@"
+
 # Check formatting and lints
 lint:
-    . ci/tools.sh && install_tools shellcheck ruff mypy && ci/lint.sh
+    . ci/tools.sh && install_linters && ci/lint.sh
 
 # Do all that CI does
 ci:

@@ -14,3 +14,12 @@ install_tools() {
   [ -d "$tools/conda-meta" ] || verb=create
   micromamba "$verb" --yes --quiet --prefix "$tools" --channel conda-forge "$@"
 }
+
+install_linters() {
+    install_tools shellcheck ruff mypy actionlint
+}
+
+# The programs behind --cluster local and --cluster kind.
+install_backends() {
+    install_tools etcd kubernetes-server kubernetes-client kubernetes-kind
+}

@@ -19,8 +19,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 PORT = 4566
 ACTIVATION_FAILED = 55
 SERVICES = ("autoscaling", "ec2", "iam", "sts")
-# A SigV4 credential scope ends in <service>/aws4_request.
-SIGNED_SERVICE = re.compile(r"/([a-z0-9-]+)/aws4_request")
+# A SigV4 credential scope is <key id>/<date>/<region>/<service>/aws4_request.
+SCOPE = re.compile(r"Credential=(?P<key>[^/]*)/.*/(?P<service>[a-z0-9-]+)/aws4_request")
 
 
 def service_states(token: str, selection: str) -> dict[str, str]:
@@ -49,8 +49,11 @@ def gateway(moto: WSGIApplication, states: dict[str, str]) -> WSGIApplication:
         if environ["PATH_INFO"] == "/_localstack/health":
             health = {"services": states, "edition": "pro", "version": "0.0.0-standin"}
             return reply(start, HTTPStatus.OK, "application/json", json.dumps(health))
-        if signed := SIGNED_SERVICE.search(environ.get("HTTP_AUTHORIZATION", "")):
-            service = signed[1]
+        if signed := SCOPE.search(environ.get("HTTP_AUTHORIZATION", "")):
+            service = signed["service"]
+            # LocalStack takes a key id of twelve digits for the account, and has no such header.
+            is_account = re.fullmatch(r"\d{12}", signed["key"])
+            environ["HTTP_X_MOTO_ACCOUNT_ID"] = signed["key"] if is_account else "0" * 12
             if states.get(service, "disabled") == "disabled":
                 error = (
                     "<ErrorResponse><Error><Code>InternalFailure</Code>"

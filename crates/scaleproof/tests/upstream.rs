@@ -27,7 +27,15 @@ const BUILDS: [Build; 2] = [
     Build {
         variable: "CLUSTER_AUTOSCALER_1_36",
         flags: &[],
-        fails: &["PLACE-01.4", "PLACE-06", "PLACE-07"],
+        fails: &[
+            "CRIT-10.1",
+            "CRIT-10.2",
+            "CRIT-10.3",
+            "CRIT-10.4",
+            "PLACE-01.4",
+            "PLACE-06",
+            "PLACE-07",
+        ],
     },
 ];
 

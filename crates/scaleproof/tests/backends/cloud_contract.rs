@@ -104,6 +104,12 @@ const CASES: &[Case] = &[
         "LifecycleState",
         ["InService Terminating", "InService"],
     ),
+    // An SDK resends a terminate whose reply was lost, after a delay that no clock compresses.
+    differs(
+        "Terminate ShouldDecrementDesiredCapacity=true; wait; Terminate ShouldDecrementDesiredCapacity=true",
+        "StatusCode",
+        ["Successful", "500"],
+    ),
     differs("DescribeScalingActivities G", "StatusCode", ["Successful Successful", ""]),
     differs("Describe MaxRecords=101", "", ["400 ValidationError", "500"]),
     differs("Describe NextToken=nonsense", "", ["400 InvalidNextToken", "500"]),

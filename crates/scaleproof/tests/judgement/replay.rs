@@ -57,3 +57,18 @@ fn without_a_fault_the_reference_has_nothing_to_complain_of() {
         );
     }
 }
+
+#[test]
+fn a_trace_of_format_version_1_still_opens_whole() {
+    let stored = include_str!("../../../../fixtures/traces/version-1.jsonl");
+    let (header, entries) = trace::read(stored).unwrap();
+    let mut rewritten = Vec::new();
+    trace::write(&mut rewritten, &header, &entries).unwrap();
+    assert_eq!(String::from_utf8(rewritten).unwrap(), stored);
+}
+
+#[test]
+fn the_atomic_count_is_reported_once_and_not_for_each_node() {
+    let log = reference(1).run(&built_in("@ATOM-01")[2]).log;
+    assert_eq!(log.matches("unneeded nodes ordinary=0 atomic=6").count(), 1, "{log}");
+}
