@@ -31,6 +31,10 @@ impl AwsError {
         Self::new("ValidationError", message)
     }
 
+    pub(crate) fn invalid_token() -> Self {
+        Self::new("InvalidNextToken", "The token is not valid")
+    }
+
     /// Something that AWS does and this cloud does not.
     pub(crate) fn unsupported(what: impl ToString) -> Self {
         Self { status: StatusCode::NOT_IMPLEMENTED, ..Self::new("NotImplemented", what) }
@@ -179,10 +183,8 @@ impl AwsCall {
         default_size: usize,
     ) -> AwsResult<(Vec<T>, Option<String>)> {
         let size = self.page_size(default_size)?;
-        let start: usize = self
-            .parsed("NextToken")
-            .map_err(|_| AwsError::new("InvalidNextToken", "The token is not valid"))?
-            .unwrap_or(0);
+        let start: usize =
+            self.parsed("NextToken").map_err(|_| AwsError::invalid_token())?.unwrap_or(0);
         let mut rest = items.skip(start);
         let page = rest.by_ref().take(size).collect();
         Ok((page, rest.next().map(|_| (start + size).to_string())))

@@ -19,7 +19,7 @@ use tokio::sync::Mutex;
 use self::client::Account;
 pub use self::client::EmulatorUrl;
 use self::orders::Held;
-use super::{AwsResult, InstanceType};
+use super::{AwsError, AwsResult, InstanceType};
 use crate::trace::{AwsCall, Seq};
 use crate::{BackendError, World};
 
@@ -114,7 +114,13 @@ impl Emulator {
         let reply = match turn.replies.get(&question) {
             Some(reply) => reply.clone(),
             None => {
-                let reply = self.0.account.send_valid(call).await?;
+                let reply = match self.0.account.send_valid(call).await {
+                    // The token is the one part of a read that the front end cannot check.
+                    Err(_) if call.get("NextToken").is_some() => {
+                        return Ok(Err(AwsError::invalid_token()));
+                    }
+                    reply => reply?,
+                };
                 turn.replies.insert(question, reply.clone());
                 reply
             }
