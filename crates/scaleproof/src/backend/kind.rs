@@ -107,13 +107,14 @@ impl Drop for KindCluster {
 /// No pod really runs, so the cluster needs no network. kind applies the patch whose version is
 /// that of the node image's kubeadm.
 fn settings() -> Value {
-    let as_map = |flags: &[(&str, &str)]| {
+    type Flags = &'static [(&'static str, &'static str)];
+    let as_map = |flags: Flags| {
         Map::from_iter(flags.iter().map(|(name, value)| ((*name).into(), (*value).into()))).into()
     };
-    let as_list = |flags: &[(&str, &str)]| {
+    let as_list = |flags: Flags| {
         flags.iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
     };
-    let patch = |version: &str, arguments: &dyn Fn(&[(&str, &str)]) -> Value| {
+    let patch = |version: &str, arguments: fn(Flags) -> Value| {
         let patch = json!({
             "kind": "ClusterConfiguration",
             "apiVersion": format!("kubeadm.k8s.io/{version}"),
@@ -126,6 +127,6 @@ fn settings() -> Value {
         "kind": "Cluster",
         "apiVersion": "kind.x-k8s.io/v1alpha4",
         "networking": {"apiServerAddress": "127.0.0.1", "disableDefaultCNI": true, "kubeProxyMode": "none"},
-        "kubeadmConfigPatches": [patch("v1beta3", &as_map), patch("v1beta4", &as_list)],
+        "kubeadmConfigPatches": [patch("v1beta3", as_map), patch("v1beta4", as_list)],
     })
 }
