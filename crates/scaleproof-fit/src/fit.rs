@@ -1,4 +1,4 @@
-//! Whether a pod can run on a node.
+//! The filters that look at one node alone, and the reasons that any filter can give.
 
 use serde::Serialize;
 
@@ -37,6 +37,37 @@ pub enum Misfit {
     /// Too little of this other resource is free.
     #[error("insufficient {0}")]
     Resource(Name),
+    /// The pods that it must be near are in another domain, or nowhere.
+    #[error("the required pod affinity does not match")]
+    PodAffinity,
+    /// A pod that it must avoid, or that must avoid it, is in the same domain.
+    #[error("pod anti-affinity keeps it away")]
+    PodAntiAffinity,
+    /// The node lacks this topology key, or its domain has too many of the pods.
+    #[error("it would break the spread over {0}")]
+    Spread(Name),
+    /// This claim is missing, is being deleted, or waits for a volume that no node would bring.
+    #[error("the claim {0} has no usable volume")]
+    UnusableClaim(Name),
+    /// This claim is for one pod at a time, and another has it.
+    #[error("the claim {0} is in use")]
+    ClaimInUse(Name),
+    /// This claim's volume cannot be reached from the node.
+    #[error("the volume of the claim {0} is elsewhere")]
+    VolumeElsewhere(Name),
+    /// The node can attach no more volumes of this driver.
+    #[error("too many volumes of {0}")]
+    TooManyVolumes(Name),
+}
+
+impl Misfit {
+    /// Whether it holds for every pod of the same shape, until the node changes or loses a pod.
+    pub fn is_local(&self) -> bool {
+        !matches!(
+            self,
+            Self::PodAffinity | Self::PodAntiAffinity | Self::Spread(_) | Self::ClaimInUse(_)
+        )
+    }
 }
 
 /// What the pods on one node have taken.
@@ -69,10 +100,7 @@ impl Occupancy {
     }
 }
 
-/// Whether `pod` can run on `node` beside the pods counted in `occupancy`.
-///
-/// Constraints in [`PodShape::unevaluated`] are ignored: the caller decides what they mean.
-pub fn fits(pod: &PodShape, node: &NodeShape, occupancy: &Occupancy) -> Result<(), Misfit> {
+pub(crate) fn fits(pod: &PodShape, node: &NodeShape, occupancy: &Occupancy) -> Result<(), Misfit> {
     has_room(&pod.requests, &node.allocatable, &occupancy.requested)?;
     admits(pod, node)?;
     let taken = |port: &&HostPort| occupancy.host_ports.iter().any(|p| p.conflicts_with(port));
@@ -82,25 +110,21 @@ pub fn fits(pod: &PodShape, node: &NodeShape, occupancy: &Occupancy) -> Result<(
     }
 }
 
-/// The part of [`fits`] that does not depend on room: cordon, taints, selector and affinity.
+/// Whether a node's cordon, taints and labels let a pod in, whatever runs there.
 pub fn admits(pod: &PodShape, node: &NodeShape) -> Result<(), Misfit> {
-    if node.cordoned && !pod.tolerates_parts(CORDON_TAINT, "", TaintEffect::NoSchedule) {
+    if node.cordoned && !pod.tolerations.accept(CORDON_TAINT, "", TaintEffect::NoSchedule) {
         return Err(Misfit::Cordoned);
     }
-    let mut hard_taints =
-        (node.taints.iter()).filter(|t| t.effect != TaintEffect::PreferNoSchedule);
-    if let Some(taint) = hard_taints.find(|taint| !pod.tolerates(taint)) {
+    if let Some(taint) = pod.tolerations.obstacle(node) {
         return Err(Misfit::Taint(taint.key.clone()));
     }
     if !pod.node_selector.matches(&node.labels) {
         return Err(Misfit::NodeSelector);
     }
-    match &pod.node_affinity {
-        Some(terms) if !terms.iter().any(|term| term.matches(&node.name, &node.labels)) => {
-            Err(Misfit::NodeAffinity)
-        }
-        _ => Ok(()),
+    if !pod.node_affinity.matches(Some(&node.name), &node.labels) {
+        return Err(Misfit::NodeAffinity);
     }
+    Ok(())
 }
 
 fn has_room(wanted: &Resources, offered: &Resources, taken: &Resources) -> Result<(), Misfit> {

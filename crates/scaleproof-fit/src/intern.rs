@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::{Node, Pod, PodSpec};
+use k8s_openapi::api::core::v1::{Node, Pod, PodSpec, PodStatus};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use rustc_hash::FxHashSet;
 
-use crate::{Labels, NodeShape, PodShape};
+use crate::{Identity, Labels, NodeShape, PodShape, Tenant};
 
 /// A string that is cheap to clone.
 pub type Name = Arc<str>;
@@ -15,7 +16,7 @@ pub type Name = Arc<str>;
 #[derive(Debug, Default)]
 pub struct Interner {
     names: FxHashSet<Name>,
-    labels: FxHashSet<Arc<Labels>>,
+    identities: FxHashSet<Arc<Identity>>,
     pods: FxHashSet<Arc<PodShape>>,
 }
 
@@ -30,25 +31,34 @@ impl Interner {
         name
     }
 
-    /// The shared copy of an object's labels.
-    pub fn labels(&mut self, labels: Option<&BTreeMap<String, String>>) -> Arc<Labels> {
-        let pairs = labels.into_iter().flatten();
-        let labels = pairs.map(|(k, v)| (self.name(k), self.name(v))).collect();
-        share(&mut self.labels, labels)
+    /// An object's labels.
+    pub fn labels(&mut self, labels: Option<&BTreeMap<String, String>>) -> Labels {
+        labels.into_iter().flatten().map(|(k, v)| (self.name(k), self.name(v))).collect()
     }
 
-    /// What `pod` asks of a node. Pods that ask the same get the same allocation.
-    pub fn pod(&mut self, pod: &Pod) -> Arc<PodShape> {
-        match &pod.spec {
-            Some(spec) => self.pod_spec(spec),
-            None => self.pod_spec(&PodSpec::default()),
+    /// `pod` as the scheduler sees it. Pods that ask the same, or are labelled the same, share that.
+    pub fn pod(&mut self, pod: &Pod) -> Tenant {
+        self.tenant(&pod.metadata, pod.spec.as_ref(), pod.status.as_ref())
+    }
+
+    /// Like [`Interner::pod`], from a pod's parts.
+    pub fn tenant(
+        &mut self,
+        meta: &ObjectMeta,
+        spec: Option<&PodSpec>,
+        status: Option<&PodStatus>,
+    ) -> Tenant {
+        let identity = Identity {
+            namespace: self.name(meta.namespace.as_deref().unwrap_or_default()),
+            labels: self.labels(meta.labels.as_ref()),
+        };
+        let (name, empty) = (meta.name.as_deref().unwrap_or_default(), PodSpec::default());
+        let shape = PodShape::convert(name, &identity, spec.unwrap_or(&empty), status, self);
+        Tenant {
+            shape: share(&mut self.pods, shape),
+            identity: share(&mut self.identities, identity),
+            terminating: meta.deletion_timestamp.is_some(),
         }
-    }
-
-    /// Like [`Interner::pod`], for a pod template.
-    pub fn pod_spec(&mut self, spec: &PodSpec) -> Arc<PodShape> {
-        let shape = PodShape::convert(spec, self);
-        share(&mut self.pods, shape)
     }
 
     /// What `node` offers to pods.
@@ -59,7 +69,7 @@ impl Interner {
     /// Frees everything that only the interner still holds.
     pub fn sweep(&mut self) {
         self.pods.retain(|shape| Arc::strong_count(shape) > 1);
-        self.labels.retain(|labels| Arc::strong_count(labels) > 1);
+        self.identities.retain(|identity| Arc::strong_count(identity) > 1);
         self.names.retain(|name| Arc::strong_count(name) > 1);
     }
 }

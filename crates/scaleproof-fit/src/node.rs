@@ -79,7 +79,7 @@ impl NodeShape {
         Self {
             taints: taints.collect(),
             name: interner.name(node.metadata.name.as_deref().unwrap_or_default()),
-            labels: interner.labels(node.metadata.labels.as_ref()),
+            labels: interner.labels(node.metadata.labels.as_ref()).into(),
             cordoned: spec.and_then(|s| s.unschedulable).unwrap_or(false),
             allocatable: offered(allocatable.or(capacity)),
             capacity: offered(capacity.or(allocatable)),

@@ -1,45 +1,59 @@
 //! What a pod asks of a node.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use k8s_openapi::api::core::v1::{self as core, Container, PodSpec};
-use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use k8s_openapi::api::core::v1::{self as core, PodSpec, PodStatus};
 use serde::Serialize;
 
-use crate::selector::NodeTerm;
-use crate::{Interner, Name, QuantityError, Resources, Selector, Taint, TaintEffect};
+use crate::peers::PeerRules;
+use crate::requests::{self, is_sidecar};
+use crate::selector::NodeAffinity;
+use crate::{Interner, Labels, Name, NodeShape, Resources, Selector, Taint, TaintEffect};
+
+/// A pod as the scheduler sees it.
+#[derive(Debug, Clone)]
+pub struct Tenant {
+    /// What it asks of a node.
+    pub shape: Arc<PodShape>,
+    /// What other pods' rules select it by.
+    pub identity: Arc<Identity>,
+    /// Whether it is being deleted. It then still takes room, but no longer counts in a spread.
+    pub terminating: bool,
+}
+
+/// A pod's namespace and labels.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// Its namespace.
+    pub namespace: Name,
+    /// Its labels.
+    pub labels: Labels,
+}
 
 /// The parts of a pod that decide where it can run.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct PodShape {
     /// What the scheduler reserves for the pod, one pod slot included.
     pub requests: Resources,
-    /// The taints that the pod accepts.
-    pub tolerations: Vec<Toleration>,
     /// The ports that the pod opens on its node.
     pub host_ports: Vec<HostPort>,
-    /// Hard constraints that [`fits`](crate::fits) does not judge.
+    /// Hard constraints that a [`Layout`](crate::Layout) does not judge.
     pub unevaluated: Vec<Unevaluated>,
+    pub(crate) tolerations: Tolerations,
     pub(crate) node_selector: Selector,
-    pub(crate) node_affinity: Option<Vec<NodeTerm>>,
+    pub(crate) node_affinity: NodeAffinity,
+    pub(crate) peer_rules: PeerRules,
+    /// The volume claims that it mounts, by namespace and name.
+    pub(crate) claims: Vec<(Name, Name)>,
 }
 
 /// A hard scheduling constraint that this crate cannot judge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, thiserror::Error)]
 #[serde(rename_all = "kebab-case")]
 pub enum Unevaluated {
-    /// The pod must run near other pods.
-    #[error("required pod affinity")]
-    PodAffinity,
-    /// The pod must run apart from other pods.
-    #[error("required pod anti-affinity")]
-    PodAntiAffinity,
-    /// The pod has a `DoNotSchedule` spread constraint.
-    #[error("a hard topology spread")]
-    TopologySpread,
-    /// The pod mounts a persistent volume claim, its own or an ephemeral one.
-    #[error("a persistent volume claim")]
-    VolumeClaim,
+    /// The pod names a cloud or network disk itself, without a claim.
+    #[error("an inline disk")]
+    InlineDisk,
     /// The pod uses dynamic resource allocation.
     #[error("a resource claim")]
     ResourceClaim,
@@ -48,9 +62,12 @@ pub enum Unevaluated {
     UnreadableRequest,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Tolerations(Vec<Toleration>);
+
 /// A pod's acceptance of some taints. A part that is `None` matches any.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Toleration {
+struct Toleration {
     key: Option<Name>,
     value: Option<Name>,
     effect: Option<TaintEffect>,
@@ -68,38 +85,60 @@ pub struct HostPort {
 impl PodShape {
     /// Whether one of the pod's tolerations accepts `taint`.
     pub fn tolerates(&self, taint: &Taint) -> bool {
-        self.tolerates_parts(&taint.key, &taint.value, taint.effect)
+        self.tolerations.accept(&taint.key, &taint.value, taint.effect)
     }
 
-    pub(crate) fn tolerates_parts(&self, key: &str, value: &str, effect: TaintEffect) -> bool {
-        self.tolerations.iter().any(|toleration| {
-            toleration.key.as_deref().is_none_or(|k| k == key)
-                && toleration.value.as_deref().is_none_or(|v| v == value)
-                && toleration.effect.is_none_or(|e| e == effect)
-        })
-    }
-
-    pub(crate) fn convert(spec: &PodSpec, interner: &mut Interner) -> Self {
+    pub(crate) fn convert(
+        name: &str,
+        identity: &Identity,
+        spec: &PodSpec,
+        status: Option<&PodStatus>,
+        interner: &mut Interner,
+    ) -> Self {
         let mut unevaluated = unevaluated_constraints(spec);
-        let mut requests = scheduler_requests(spec).unwrap_or_else(|_| {
+        let mut requests = requests::of_pod(spec, status).unwrap_or_else(|_| {
             unevaluated.push(Unevaluated::UnreadableRequest);
             Resources::default()
         });
         requests.pods = 1;
         let node_affinity = (spec.affinity.as_ref())
             .and_then(|affinity| affinity.node_affinity.as_ref())
-            .and_then(|node| node.required_during_scheduling_ignored_during_execution.as_ref())
-            .map(|required| required.node_selector_terms.iter().map(NodeTerm::new).collect());
-        Self {
+            .and_then(|node| node.required_during_scheduling_ignored_during_execution.as_ref());
+        let tolerations = (spec.tolerations.iter().flatten())
+            .filter_map(|toleration| Toleration::convert(toleration, interner));
+        let claims = spec.volumes.iter().flatten().filter_map(|volume| {
+            let ephemeral = || volume.ephemeral.as_ref().map(|_| format!("{name}-{}", volume.name));
+            let named = volume.persistent_volume_claim.as_ref().map(|c| c.claim_name.clone());
+            Some((identity.namespace.clone(), named.or_else(ephemeral)?.into()))
+        });
+        let mut shape = Self {
             requests,
-            tolerations: (spec.tolerations.iter().flatten())
-                .filter_map(|toleration| Toleration::convert(toleration, interner))
-                .collect(),
+            tolerations: Tolerations(tolerations.collect()),
             host_ports: host_ports(spec, interner),
             unevaluated,
             node_selector: Selector::exactly(spec.node_selector.as_ref()),
-            node_affinity,
-        }
+            node_affinity: NodeAffinity::new(node_affinity),
+            peer_rules: PeerRules::default(),
+            claims: claims.collect(),
+        };
+        shape.peer_rules = PeerRules::new(spec, identity, &shape);
+        shape
+    }
+}
+
+impl Tolerations {
+    pub fn accept(&self, key: &str, value: &str, effect: TaintEffect) -> bool {
+        self.0.iter().any(|toleration| {
+            toleration.key.as_deref().is_none_or(|k| k == key)
+                && toleration.value.as_deref().is_none_or(|v| v == value)
+                && toleration.effect.is_none_or(|e| e == effect)
+        })
+    }
+
+    /// The first taint that keeps the pod off a node.
+    pub fn obstacle<'a>(&self, node: &'a NodeShape) -> Option<&'a Taint> {
+        let mut hard = node.taints.iter().filter(|t| t.effect != TaintEffect::PreferNoSchedule);
+        hard.find(|taint| !self.accept(&taint.key, &taint.value, taint.effect))
     }
 }
 
@@ -135,10 +174,6 @@ fn non_empty(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.is_empty())
 }
 
-fn is_sidecar(init_container: &Container) -> bool {
-    init_container.restart_policy.as_deref() == Some("Always")
-}
-
 fn host_ports(spec: &PodSpec, interner: &mut Interner) -> Vec<HostPort> {
     let sidecars = spec.init_containers.iter().flatten().filter(|c| is_sidecar(c));
     let ports = (spec.containers.iter().chain(sidecars)).flat_map(|c| c.ports.iter().flatten());
@@ -156,70 +191,20 @@ fn host_ports(spec: &PodSpec, interner: &mut Interner) -> Vec<HostPort> {
         .collect()
 }
 
-/// The larger of what the pod needs while running and while any init container runs, plus overhead.
-fn scheduler_requests(spec: &PodSpec) -> Result<Resources, QuantityError> {
-    let mut total = Resources::default();
-    let mut startup_peak = Resources::default();
-    for container in spec.init_containers.iter().flatten() {
-        let mut requests = container_requests(container)?;
-        if is_sidecar(container) {
-            total.add(&requests);
-        } else {
-            requests.add(&total);
-            startup_peak.raise_to(&requests);
-        }
-    }
-    for container in &spec.containers {
-        total.add(&container_requests(container)?);
-    }
-    total.raise_to(&startup_peak);
-    let pod_level = spec.resources.as_ref().and_then(|r| r.requests.as_ref());
-    let mut total = overlay(total, pod_level)?;
-    total.add(&overlay(Resources::default(), spec.overhead.as_ref())?);
-    Ok(total)
-}
-
-/// A limit without a request is the request. The API server fills that in for pods, but not for
-/// templates.
-fn container_requests(container: &Container) -> Result<Resources, QuantityError> {
-    let Some(resources) = &container.resources else {
-        return Ok(Resources::default());
-    };
-    let limits = overlay(Resources::default(), resources.limits.as_ref())?;
-    overlay(limits, resources.requests.as_ref())
-}
-
-fn overlay(
-    mut base: Resources,
-    quantities: Option<&BTreeMap<String, Quantity>>,
-) -> Result<Resources, QuantityError> {
-    for (name, quantity) in quantities.into_iter().flatten() {
-        base.set(name, &quantity.0)?;
-    }
-    Ok(base)
-}
-
 fn unevaluated_constraints(spec: &PodSpec) -> Vec<Unevaluated> {
-    fn any<T>(list: &Option<Vec<T>>) -> bool {
-        list.as_ref().is_some_and(|list| !list.is_empty())
-    }
-    let affinity = spec.affinity.as_ref();
-    let near = (affinity.and_then(|a| a.pod_affinity.as_ref()))
-        .is_some_and(|a| any(&a.required_during_scheduling_ignored_during_execution));
-    let apart = (affinity.and_then(|a| a.pod_anti_affinity.as_ref()))
-        .is_some_and(|a| any(&a.required_during_scheduling_ignored_during_execution));
-    let spread = (spec.topology_spread_constraints.iter().flatten())
-        .any(|constraint| constraint.when_unsatisfiable != "ScheduleAnyway");
-    let volume_claim = (spec.volumes.iter().flatten())
-        .any(|volume| volume.persistent_volume_claim.is_some() || volume.ephemeral.is_some());
-    [
-        (near, Unevaluated::PodAffinity),
-        (apart, Unevaluated::PodAntiAffinity),
-        (spread, Unevaluated::TopologySpread),
-        (volume_claim, Unevaluated::VolumeClaim),
-        (any(&spec.resource_claims), Unevaluated::ResourceClaim),
-    ]
-    .into_iter()
-    .filter_map(|(present, constraint)| present.then_some(constraint))
-    .collect()
+    let inline_disk = spec.volumes.iter().flatten().any(|volume| {
+        volume.aws_elastic_block_store.is_some()
+            || volume.azure_disk.is_some()
+            || volume.cinder.is_some()
+            || volume.gce_persistent_disk.is_some()
+            || volume.iscsi.is_some()
+            || volume.portworx_volume.is_some()
+            || volume.rbd.is_some()
+            || volume.vsphere_volume.is_some()
+    });
+    let resource_claim = spec.resource_claims.as_ref().is_some_and(|claims| !claims.is_empty());
+    [(inline_disk, Unevaluated::InlineDisk), (resource_claim, Unevaluated::ResourceClaim)]
+        .into_iter()
+        .filter_map(|(present, constraint)| present.then_some(constraint))
+        .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1::{NodeSelectorRequirement, NodeSelectorTerm};
+use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorRequirement, NodeSelectorTerm};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::Name;
@@ -43,6 +43,17 @@ impl Selector {
 
     fn matches_by<'a>(&self, value_of: impl Fn(&str) -> Option<&'a str>) -> bool {
         self.0.iter().all(|r| r.test.accepts(value_of(&r.key)))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn require(&mut self, key: &str, operator: &str, values: &[String]) {
+        let requirement = Requirement::new(key, operator, Some(values));
+        if !self.0.contains(&requirement) {
+            self.0.push(requirement);
+        }
     }
 
     pub(crate) fn exactly(labels: Option<&BTreeMap<String, String>>) -> Self {
@@ -107,25 +118,35 @@ impl Test {
     }
 }
 
-/// One alternative of a required node affinity.
+/// A required node affinity: a node must meet one of its terms. The default requires nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct NodeAffinity(Option<Vec<NodeTerm>>);
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct NodeTerm {
+struct NodeTerm {
     labels: Selector,
     fields: Selector,
 }
 
-impl NodeTerm {
-    pub(crate) fn new(term: &NodeSelectorTerm) -> Self {
-        Self {
+impl NodeAffinity {
+    pub fn new(required: Option<&NodeSelector>) -> Self {
+        let term = |term: &NodeSelectorTerm| NodeTerm {
             labels: Selector::from_node_requirements(term.match_expressions.as_deref()),
             fields: Selector::from_node_requirements(term.match_fields.as_deref()),
-        }
+        };
+        Self(required.map(|required| required.node_selector_terms.iter().map(term).collect()))
     }
 
-    /// Unlike an empty label selector, an empty term matches no node.
-    pub(crate) fn matches(&self, name: &str, labels: &Labels) -> bool {
-        !(self.labels.0.is_empty() && self.fields.0.is_empty())
-            && self.labels.matches(labels)
-            && self.fields.matches_by(|key| (key == "metadata.name").then_some(name))
+    /// Without the node's name, requirements on fields are ignored.
+    pub fn matches(&self, name: Option<&str>, labels: &Labels) -> bool {
+        // Unlike an empty label selector, an empty term matches no node.
+        let meets = |term: &NodeTerm| {
+            !(term.labels.is_empty() && term.fields.is_empty())
+                && term.labels.matches(labels)
+                && name.is_none_or(|name| {
+                    term.fields.matches_by(|key| (key == "metadata.name").then_some(name))
+                })
+        };
+        self.0.as_ref().is_none_or(|terms| terms.iter().any(meets))
     }
 }

@@ -5,7 +5,7 @@ use http::{Request, Response};
 use http_body_util::BodyExt;
 use jiff::Timestamp;
 use scaleproof::{BackendOptions, CloudKind, Interrupt, Venue};
-use scaleproof_world::cloud::{InstanceType, Launches};
+use scaleproof_world::cloud::InstanceType;
 use scaleproof_world::gate::{Body, Credentials, Door, Gate};
 use scaleproof_world::staging::{GroupSpec, WorkloadSpec};
 use scaleproof_world::trace::{AwsCall, GroupFact};
@@ -54,21 +54,16 @@ pub async fn text(response: Response<Body>) -> (u16, String) {
 impl Bench {
     /// Stages the group `general` with two nodes, and two pods of `web` on the first.
     pub async fn stage(&self) {
+        let size = GroupFact { name: "general".into(), min: 1, max: 5, desired: 2 };
         let group = GroupSpec {
-            size: GroupFact { name: "general".into(), min: 1, max: 5, desired: 2 },
-            instance_type: InstanceType::named("m5.xlarge").unwrap(),
-            nodes: 2,
-            launches: Launches::Succeed,
             tags: [("team".into(), "<a & b>".into())].into(),
+            ..GroupSpec::new(size, InstanceType::named("m5.xlarge").unwrap())
         };
         self.world.add_group(group).await.unwrap();
         let workload = WorkloadSpec {
-            name: "web".into(),
-            pods: 2,
-            cpu_milli: 100,
             memory: 1 << 20,
             nodes: vec!["general-1".into()],
-            pinned: false,
+            ..WorkloadSpec::new("web", 2, 100)
         };
         self.world.add_workload(&workload).await.unwrap();
     }

@@ -9,6 +9,7 @@ use futures::future::LocalBoxFuture;
 use http_body_util::BodyExt;
 use libtest_mimic::Trial;
 use scaleproof::{BackendOptions, ClusterKind};
+use scaleproof_world::staging::Stopping;
 use serde_json::{Value, json};
 
 use crate::bench::{self, Bench};
@@ -334,7 +335,7 @@ async fn status(talk: &mut Talk<'_>) {
 
 async fn graceful_deletion(talk: &mut Talk<'_>) {
     talk.bench.stage().await;
-    talk.bench.world.set_slow_to_stop("web", true).unwrap();
+    talk.bench.world.set_stopping("web", Stopping::Slow).unwrap();
     let pods = talk.web_pods().await;
     let (delete, grace) = (format!("DELETE {}", pods[0]), "/metadata/deletionGracePeriodSeconds");
     talk.check("a delete", &delete, Value::Null, grace).await;
@@ -353,7 +354,7 @@ async fn graceful_deletion(talk: &mut Talk<'_>) {
 
 async fn eviction(talk: &mut Talk<'_>) {
     talk.bench.stage().await;
-    talk.bench.world.set_slow_to_stop("web", true).unwrap();
+    talk.bench.world.set_stopping("web", Stopping::Slow).unwrap();
     // With no node to go to, an evicted pod's replacement cannot refill the budget.
     for node in ["general-1", "general-2"] {
         talk.quietly(

@@ -10,6 +10,7 @@ mod cloud_contract;
 mod cluster_contract;
 #[path = "../support/desk.rs"]
 mod desk;
+mod differential;
 mod runs;
 
 use std::env;
@@ -58,7 +59,12 @@ fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
     // They mostly wait.
     arguments.test_threads.get_or_insert(4);
-    let tests =
-        [runs::tests(), cluster_contract::tests(), cloud_contract::tests(), clients::tests()];
+    let tests = [
+        runs::tests(),
+        cluster_contract::tests(),
+        cloud_contract::tests(),
+        clients::tests(),
+        differential::tests(),
+    ];
     libtest_mimic::run(&arguments, tests.into_iter().flatten().collect()).exit_code()
 }
