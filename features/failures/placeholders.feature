@@ -133,3 +133,20 @@ Feature: Capacity that the cloud cannot deliver
     And the autoscaler crashes and starts again
     Then the desired capacity of group "short" comes to 3
     And in the end the nodes protected from scale-in are "short-2"
+
+  @PLACE-10
+  Scenario: A decrease that lands after a crash still costs no busy node
+    Given the groups:
+      | name  | type       | min | desired | nodes | busy | launches |
+      | short | m5.xlarge  | 1   | 5       | 2     | 2    | fail     |
+      | large | m5.4xlarge | 0   | 0       | 0     |      |          |
+    And the gate will hold every decrease call
+    When the autoscaler starts
+    And the decrease call arrives, if it ever does
+    And 3 missing instances of group "short" launch
+    And the autoscaler crashes and starts again
+    And the scan interval passes
+    And the gate releases the decrease calls
+    And the workload "solver" asks for 1 pod of 12 cpu
+    Then the pods of "solver" run
+    And node "short-1" is kept

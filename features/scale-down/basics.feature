@@ -80,3 +80,15 @@ Feature: Removing nodes
     When the autoscaler starts
     Then node "general-2" is removed
     And group "other" keeps its nodes
+
+  @DOWN-07
+  Scenario: Two nodes do not count on the same free room
+    Given the groups:
+      | name    | nodes | busy |
+      | general | 3     | 1    |
+    And the workloads:
+      | name | cpu  | on                   | host port |
+      | web  | 200m | general-2, general-3 | 8080      |
+    When the autoscaler starts
+    Then group "general" shrinks to 2 nodes
+    And the pods of "web" run

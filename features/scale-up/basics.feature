@@ -74,3 +74,66 @@ Feature: Adding nodes
     When the autoscaler starts
     And the workload "web" asks for 1 pod of 3 cpu
     Then the pods of "web" run
+
+  @UP-08
+  Scenario: A pod that is short of memory alone gets a node
+    Given the groups:
+      | name    | min | nodes |
+      | general | 1   | 1     |
+    And the workloads:
+      | name  | pods | cpu  | memory |
+      | cache | 2    | 100m | 10Gi   |
+    When the autoscaler starts
+    Then the pods of "cache" run
+
+  @UP-09
+  Scenario: A pod that fits on an existing node causes no scale-up
+    Given the groups:
+      | name    | min | nodes | busy |
+      | general | 1   | 1     | 1    |
+    When the autoscaler starts
+    And the workload "small" asks for 1 pod of 1 cpu
+    Then no group grows
+    When the workload "web" asks for 1 pod of 3 cpu
+    Then the pods of "web" run
+
+  @UP-10
+  Scenario: Nodes that are on their way are not ordered again
+    Given the groups:
+      | name    | min | nodes | busy | launches |
+      | general | 1   | 1     | 1    | stall    |
+    And the workload "web" asks for 2 pods of 3 cpu
+    When the autoscaler starts
+    And 20% of the provision time passes
+    And launches in group "general" succeed
+    Then group "general" grows to 3 nodes
+
+  @UP-11
+  Scenario: A second burst gets nodes while the first is still waiting
+    Given the groups:
+      | name    | min | nodes | busy | launches |
+      | general | 1   | 1     | 1    | stall    |
+    And the workload "web" asks for 1 pod of 3 cpu
+    When the autoscaler starts
+    Then the desired capacity of group "general" comes to 2
+    When the workload "api" asks for 2 pods of 3 cpu
+    Then the desired capacity of group "general" comes to 4
+
+  @UP-12
+  Scenario: When one group is full, another takes the rest
+    Given the groups:
+      | name   | min | max | nodes | busy |
+      | first  | 1   | 2   | 1     | 1    |
+      | second | 1   | 3   | 1     | 1    |
+    And the workload "web" asks for 3 pods of 3 cpu
+    When the autoscaler starts
+    Then the pods of "web" run
+
+  @UP-13
+  Scenario: A cluster with no node at all gets its first
+    Given the groups:
+      | name    |
+      | general |
+    And the workload "web" asks for 1 pod of 3 cpu
+    When the autoscaler starts
+    Then the pods of "web" run

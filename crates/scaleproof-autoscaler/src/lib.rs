@@ -9,6 +9,7 @@ mod clock;
 mod decide;
 mod observe;
 mod options;
+mod report;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ use crate::clock::Clock;
 pub use crate::decide::{Decide, Inputs, Planner};
 use crate::observe::{ClusterCache, Inventory};
 pub use crate::options::Options;
+use crate::report::{Events, StatusMap};
 
 /// The outside world, as the autoscaler reaches it.
 pub struct Connections {
@@ -67,12 +69,23 @@ pub async fn run_with(
 
     let mut followers = JoinSet::new();
     let kube = connections.kube;
-    let cluster = ClusterCache::fill(&kube, settings.scan_interval, &mut followers).await;
+    let cluster = ClusterCache::fill(&kube, &options, settings.scan_interval, &mut followers).await;
     let guards = Guards::new(&kube, &options.namespace);
     followers.spawn(guards.clone().restore(settings.scan_interval));
+    let status = StatusMap::start(&kube, &options, &mut followers);
+    let events = Events::start(&kube, &options, clock, &mut followers);
     let ledger = Ledger::default();
-    let context =
-        Arc::new(Context { kube, cloud, cluster, guards, ledger, clock, options, settings });
+    let context = Arc::new(Context {
+        kube,
+        cloud,
+        cluster,
+        guards,
+        ledger,
+        events,
+        clock,
+        options,
+        settings,
+    });
     let (settings, ledger) = (&context.settings, &context.ledger);
     let mut actuator = Actuator::new(context.clone());
     let mut memory = Memory::default();
@@ -84,13 +97,14 @@ pub async fn run_with(
         scans.tick().await;
         // Before the sizes, so that a deletion that ends in between is in at least one of the two.
         let actuation = ledger.status();
-        let groups = match inventory.groups().await {
+        let mut groups = match inventory.groups().await {
             Ok(groups) => groups,
             Err(error) => {
                 warn!(%error, "skipping this scan");
                 continue;
             }
         };
+        groups.iter_mut().for_each(|group| group.priority = context.cluster.priority(&group.name));
         for (outcome, at) in ledger.take_outcomes() {
             memory.record(outcome, at, settings);
         }
@@ -102,10 +116,13 @@ pub async fn run_with(
             nodes: context.cluster.nodes(),
             pods: context.cluster.pods(),
             workloads: context.cluster.workloads(),
+            catalog: context.cluster.catalog(),
         };
         let mut inputs =
             Inputs { snapshot, memory: &mut memory, settings, now: clock.now(), ledger };
         let plan = decider.decide(&mut inputs);
+        context.events.record_plan(&plan);
+        status.publish(&plan.status, &inputs.snapshot.groups, inputs.now);
         actuator.start(plan, &inputs.snapshot, inventory.placement());
         context.cluster.sweep();
     }

@@ -44,12 +44,12 @@ pub enum GroupOperation {
 /// How a piece of work ended, where later plans depend on it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Outcome {
-    /// The cloud accepted a scale-up or a new group.
-    Grew,
+    /// The cloud accepted a scale-up or the creation of this group.
+    Grew(Name),
     /// The cloud did not accept a scale-up or the creation of this group.
     GrowthFailed(Name),
-    /// A node could not be marked, drained or terminated.
-    RemovalFailed,
+    /// A node of this group could not be marked, drained or terminated.
+    RemovalFailed(Name),
 }
 
 impl ActuationStatus {

@@ -1,88 +1,91 @@
 //! The snapshot joined up by node, on which pod placements are simulated and undone.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use scaleproof_fit::{Occupancy, PodShape, Resources, Unevaluated, fits};
+use scaleproof_fit::{Layout, NodeShape, Resources, Taint, TaintEffect};
 
-use crate::{Group, HARD_TAINT, Instance, InstanceState, Node, Pass, Pod, RemovalCriteria};
+use crate::first_fit::FirstFit;
+use crate::{
+    Group, HARD_TAINT, Instance, InstanceState, Node, Pass, Pod, RemovalCriteria, utilization,
+};
 
-/// A node with its instance and its pods.
+/// A node with its instance and its pods. It has the same number in the layout.
 pub(crate) struct Site<'a> {
     pub(crate) node: &'a Arc<Node>,
     pub(crate) member: Option<(&'a Group, &'a Instance)>,
+    pub(crate) ready: bool,
     /// Whether the node is being removed, or only its object is left.
     pub(crate) leaving: bool,
     /// The pods that really run here, except finished and expendable ones.
     pub(crate) residents: Vec<&'a Pod>,
     /// The pods that the simulation has put here.
     pub(crate) guests: Vec<&'a Pod>,
-    /// The larger of the residents' shares of cpu and memory.
+    /// The share of the node that its residents request.
     pub(crate) utilization: f64,
-    occupancy: Occupancy,
     /// Whether the simulation may put pods here.
     open: bool,
 }
 
 pub(crate) struct Cluster<'a> {
     pub(crate) sites: Vec<Site<'a>>,
+    pub(crate) layout: Layout<'a>,
     /// Unfinished pods that have no node and are not being deleted.
     pub(crate) unbound: Vec<&'a Pod>,
     by_name: FxHashMap<&'a str, usize>,
     by_instance: FxHashMap<&'a str, usize>,
-    /// Sites in the order in which they are offered to pods: least likely to be removed first.
-    destinations: Vec<usize>,
-    /// For each shape, how many destinations are known to have no room for it. Room only shrinks,
-    /// except in an undo, which also takes these back.
-    exhausted: FxHashMap<ShapeKey, usize>,
-    changes: Vec<Change>,
+    /// Least likely to be removed first.
+    destinations: FirstFit,
 }
 
-/// Identifies an interned shape by its address. It is for look-up only, never for ordering.
-pub(crate) type ShapeKey = *const PodShape;
+/// How much there is of a cluster.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Totals {
+    pub(crate) nodes: i64,
+    pub(crate) cpu_milli: i64,
+    pub(crate) memory: i64,
+}
 
-enum Change {
-    Closed(usize),
-    Hosted(usize),
-    Exhausted(ShapeKey, usize),
+impl Totals {
+    pub(crate) fn add(&mut self, each: &Resources, nodes: u32) {
+        let more = |total: i64, each: i64| total.saturating_add(each.saturating_mul(nodes.into()));
+        self.nodes = more(self.nodes, 1);
+        self.cpu_milli = more(self.cpu_milli, each.cpu_milli);
+        self.memory = more(self.memory, each.memory);
+    }
 }
 
 impl<'a> Cluster<'a> {
     pub(crate) fn new(pass: Pass<'a>, criteria: &RemovalCriteria) -> Self {
         let (mut sites, by_instance) = join_instances(pass);
-        let by_name: FxHashMap<&str, usize> = (pass.snapshot.nodes.iter().enumerate())
-            .map(|(index, node)| (&**node.name(), index))
+        let mut layout = Layout::new(&pass.snapshot.catalog);
+        let by_name: FxHashMap<&str, usize> = (pass.snapshot.nodes.iter())
+            .map(|node| (&**node.name(), layout.add_node(node.shape.clone())))
             .collect();
-
         let mut unbound = Vec::new();
         for pod in pass.snapshot.pods.iter().filter(|pod| !pod.finished) {
             match pod.node.as_deref().map(|name| by_name.get(name)) {
-                Some(Some(&index)) if !pod.expendable => sites[index].add_resident(pod),
+                Some(Some(&index)) if !pod.is_expendable(pass.settings) => {
+                    layout.bind(index, &pod.tenant);
+                    sites[index].residents.push(pod);
+                }
                 None if pod.deletion_due.is_none() => unbound.push(&**pod),
                 _ => {}
             }
         }
         for site in &mut sites {
-            let (cpu, memory) = shares(site.occupancy.requested(), &site.node.shape.allocatable);
-            site.utilization = cpu.max(memory);
+            site.utilization = utilization::of(pass, site);
         }
-
         let mut destinations: Vec<_> =
             (0..sites.len()).filter(|&index| sites[index].open).collect();
         destinations.sort_by_cached_key(|&index| {
             let site = &sites[index];
             let unneeded = criteria.unneeded_since.contains_key(site.node.name());
-            (unneeded, site.member.is_some(), std::cmp::Reverse((site.load_rank(), index)))
+            (unneeded, site.member.is_some(), Reverse((site.load_rank(), index)))
         });
-        Self {
-            sites,
-            unbound,
-            by_name,
-            by_instance,
-            destinations,
-            exhausted: FxHashMap::default(),
-            changes: Vec::new(),
-        }
+        let destinations = FirstFit::new(destinations);
+        Self { sites, layout, unbound, by_name, by_instance, destinations }
     }
 
     pub(crate) fn index_of_node(&self, name: &str) -> Option<usize> {
@@ -97,79 +100,64 @@ impl<'a> Cluster<'a> {
         self.index_of_instance(instance).map(|index| &self.sites[index])
     }
 
-    /// The capacity of all nodes that are not leaving.
-    pub(crate) fn capacity(&self) -> Resources {
-        let mut total = Resources::default();
-        for site in self.sites.iter().filter(|site| !site.leaving) {
-            total.add(&site.node.shape.capacity);
+    pub(crate) fn totals(&self, counted: impl Fn(&Site<'_>) -> bool) -> Totals {
+        let mut totals = Totals::default();
+        for site in self.sites.iter().filter(|site| counted(site)) {
+            totals.add(&site.node.shape.capacity, 1);
         }
-        total
+        totals
     }
 
     /// Puts `pod` on the first open node that it fits.
-    pub(crate) fn place(&mut self, pod: &'a Pod) -> Option<&'a Node> {
-        let key = Arc::as_ptr(&pod.shape);
-        let exhausted = self.exhausted.entry(key).or_default();
-        self.changes.push(Change::Exhausted(key, *exhausted));
-        while let Some(&index) = self.destinations.get(*exhausted) {
-            let site = &self.sites[index];
-            if site.open && fits(&pod.shape, &site.node.shape, &site.occupancy).is_ok() {
-                return Some(self.host(index, pod));
-            }
-            *exhausted += 1;
-        }
-        None
+    pub(crate) fn place(&mut self, pod: &'a Pod) -> Option<usize> {
+        let is_open = |index: usize| self.sites[index].open;
+        let index = self.destinations.find(&mut self.layout, &pod.tenant, is_open)?;
+        self.host(index, pod);
+        Some(index)
     }
 
     /// Puts `pod` on one node, whether or not it fits.
-    pub(crate) fn host(&mut self, index: usize, pod: &'a Pod) -> &'a Node {
-        self.changes.push(Change::Hosted(index));
-        let site = &mut self.sites[index];
-        site.occupancy.add(&pod.shape);
-        site.guests.push(pod);
-        site.node
+    pub(crate) fn host(&mut self, index: usize, pod: &'a Pod) {
+        self.layout.bind(index, &pod.tenant);
+        self.sites[index].guests.push(pod);
     }
 
-    /// Stops putting pods on a node.
-    pub(crate) fn close(&mut self, index: usize) {
-        if std::mem::take(&mut self.sites[index].open) {
-            self.changes.push(Change::Closed(index));
-        }
-    }
-
-    /// Runs a simulation, and undoes it if it fails.
-    pub(crate) fn attempt<E>(
+    /// Marks nodes for removal and moves these pods off them, or else changes nothing and returns
+    /// a pod that fits nowhere. The marked nodes remain, as they do while a drain waits: a spread
+    /// may still count them as domains.
+    pub(crate) fn vacate(
         &mut self,
-        simulate: impl FnOnce(&mut Self) -> Result<(), E>,
-    ) -> Result<(), E> {
-        self.changes.clear();
-        simulate(self).inspect_err(|_| self.undo())
-    }
-
-    fn undo(&mut self) {
-        while let Some(change) = self.changes.pop() {
-            match change {
-                Change::Closed(index) => self.sites[index].open = true,
-                Change::Hosted(index) => {
-                    let site = &mut self.sites[index];
-                    if let Some(pod) = site.guests.pop() {
-                        site.occupancy.remove(&pod.shape);
-                    }
-                }
-                Change::Exhausted(key, count) => {
-                    self.exhausted.insert(key, count);
-                }
-            }
+        nodes: &[usize],
+        mut moving: Vec<(usize, &'a Pod)>,
+    ) -> Result<(), (usize, &'a Pod)> {
+        let checkpoint = self.layout.checkpoint();
+        let known = moving.iter().map(|(_, pod)| self.destinations.save(&pod.tenant)).collect();
+        moving.iter().for_each(|&(index, pod)| self.layout.unbind(index, &pod.tenant));
+        let mut were_open = Vec::new();
+        for &index in nodes {
+            self.layout.change_node(index, marked(&self.sites[index].node.shape).into());
+            were_open.push(std::mem::take(&mut self.sites[index].open));
         }
+        moving.sort_by_key(|(_, pod)| Reverse(size(pod)));
+        let mut hosts = Vec::new();
+        // One pod's place can be what another's affinity or spread was waiting for.
+        let mut before = usize::MAX;
+        while moving.len() < std::mem::replace(&mut before, moving.len()) {
+            moving.retain(|(_, pod)| self.place(pod).map(|host| hosts.push(host)).is_none());
+        }
+        let Some(&stranded) = moving.first() else { return Ok(()) };
+        self.layout.roll_back(checkpoint);
+        self.destinations.restore(known);
+        hosts.into_iter().for_each(|host| _ = self.sites[host].guests.pop());
+        nodes.iter().zip(were_open).for_each(|(&index, open)| self.sites[index].open = open);
+        Err(stranded)
     }
 }
 
-impl<'a> Site<'a> {
-    fn add_resident(&mut self, pod: &'a Pod) {
-        self.occupancy.add(&pod.shape);
-        self.residents.push(pod);
-        // Anti-affinity also keeps other pods away, and which ones is not evaluated.
-        self.open &= !pod.shape.unevaluated.contains(&Unevaluated::PodAntiAffinity);
+impl Site<'_> {
+    /// Whether it has the mark of a removal that nothing is known to be carrying out.
+    pub(crate) fn is_abandoned(&self) -> bool {
+        !self.leaving && self.node.shape.has_taint(HARD_TAINT)
     }
 
     /// Orders nodes from empty to full. The bits of a non-negative float sort as it does.
@@ -179,10 +167,20 @@ impl<'a> Site<'a> {
     }
 }
 
-/// The shares of `whole`'s cpu and memory that `part` amounts to.
-pub(crate) fn shares(part: &Resources, whole: &Resources) -> (f64, f64) {
-    let share = |part: i64, whole: i64| part as f64 / whole.max(1) as f64;
-    (share(part.cpu_milli, whole.cpu_milli), share(part.memory, whole.memory))
+pub(crate) fn hard_taint() -> Taint {
+    Taint { key: HARD_TAINT.into(), value: "".into(), effect: TaintEffect::NoSchedule }
+}
+
+fn marked(node: &NodeShape) -> NodeShape {
+    let mut node = node.clone();
+    node.taints.push(hard_taint());
+    node
+}
+
+/// Orders pods from small to large.
+pub(crate) fn size(pod: &Pod) -> (i64, i64) {
+    let requests = &pod.tenant.shape.requests;
+    (requests.cpu_milli, requests.memory)
 }
 
 fn join_instances(pass: Pass<'_>) -> (Vec<Site<'_>>, FxHashMap<&str, usize>) {
@@ -206,15 +204,16 @@ fn join_instances(pass: Pass<'_>) -> (Vec<Site<'_>>, FxHashMap<&str, usize>) {
             instance.state == InstanceState::Terminating
                 || snapshot.actuation.deletions.contains_key(&instance.id)
         });
+        let ready = node.is_ready(pass.settings);
         Site {
             node,
             member,
+            ready,
             leaving,
             residents: Vec::new(),
             guests: Vec::new(),
             utilization: 0.0,
-            occupancy: Occupancy::default(),
-            open: node.ready && !marked && !leaving,
+            open: ready && !marked && !leaving,
         }
     });
     (sites.collect(), by_instance)

@@ -1,6 +1,9 @@
 //! Pauses in node removal. They hold back nothing else.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
+use scaleproof_fit::Name;
 use serde::Serialize;
 
 use crate::Settings;
@@ -27,24 +30,31 @@ pub enum CooldownCause {
     AfterFailure,
 }
 
-/// Of all cooldowns started so far, the one that ends last.
+/// For each group, and under no name for the whole cluster, the cooldown that ends last.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Cooldowns(Option<Cooldown>);
+pub(crate) struct Cooldowns(BTreeMap<Option<Name>, Cooldown>);
 
 impl Cooldowns {
-    pub(crate) fn start(&mut self, cause: CooldownCause, at: Timestamp, settings: &Settings) {
+    pub(crate) fn start(
+        &mut self,
+        cause: CooldownCause,
+        group: Name,
+        at: Timestamp,
+        settings: &Settings,
+    ) {
         let length = match cause {
             CooldownCause::AfterAdd => settings.delay_after_add,
             CooldownCause::AfterDelete => settings.delay_after_delete,
             CooldownCause::AfterFailure => settings.delay_after_failure,
         };
-        let until = after(at, length);
-        if self.0.is_none_or(|running| running.until < until) {
-            self.0 = Some(Cooldown { cause, until });
+        let new = Cooldown { cause, until: after(at, length) };
+        let running = self.0.entry(settings.local_cooldowns.then_some(group)).or_insert(new);
+        if running.until < new.until {
+            *running = new;
         }
     }
 
-    pub(crate) fn in_force(&self, now: Timestamp) -> Option<Cooldown> {
-        self.0.filter(|cooldown| now < cooldown.until)
+    pub(crate) fn in_force(&self, group: Option<Name>, now: Timestamp) -> Option<Cooldown> {
+        self.0.get(&group).copied().filter(|cooldown| now < cooldown.until)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use scaleproof_fit::{Name, Resources, parse_duration};
+use scaleproof_fit::{Name, Resources, Taint, parse_duration};
 
 use crate::{ActuationStatus, Settings};
 
@@ -29,10 +29,23 @@ pub struct Group {
     pub tags: BTreeMap<String, String>,
     /// What the group launches.
     pub sizing: Sizing,
+    /// The labels and taints that EKS gives its nodes, if it is a managed node group.
+    pub eks: EksTraits,
+    /// Its rank for the priority expander, if it has one.
+    pub priority: Option<i64>,
     /// Its latest finished launches. Needed only while it has placeholders.
     pub launches: Vec<Launch>,
     /// Whether the cloud is deleting the group.
     pub being_deleted: bool,
+}
+
+/// What EKS gives the nodes of a managed node group.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct EksTraits {
+    /// Their labels.
+    pub labels: BTreeMap<String, String>,
+    /// Their taints.
+    pub taints: Vec<Taint>,
 }
 
 /// An instance of a group.
@@ -168,11 +181,19 @@ impl Group {
         self.option(option).and_then(|text| parse_duration(text).ok()).unwrap_or(default)
     }
 
-    pub(crate) fn utilization_threshold(&self, settings: &Settings) -> f64 {
-        self.option("scaledownutilizationthreshold")
-            .and_then(|text| text.parse().ok())
+    pub(crate) fn utilization_threshold(&self, gpus: bool, settings: &Settings) -> f64 {
+        let (option, default) = match gpus {
+            true => ("scaledowngpuutilizationthreshold", settings.gpu_utilization_threshold),
+            false => ("scaledownutilizationthreshold", settings.utilization_threshold),
+        };
+        (self.option(option).and_then(|text| text.parse().ok()))
             .filter(|threshold| (0.0..=1.0).contains(threshold))
-            .unwrap_or(settings.utilization_threshold)
+            .unwrap_or(default)
+    }
+
+    pub(crate) fn ignores_daemon_utilization(&self, settings: &Settings) -> bool {
+        (self.option("ignoredaemonsetsutilization").and_then(|text| text.parse().ok()))
+            .unwrap_or(settings.ignore_daemon_utilization)
     }
 
     /// The node-template tags of one section, such as `label`, without their prefix.

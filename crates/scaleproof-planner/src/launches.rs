@@ -14,6 +14,8 @@ use crate::{GiveUp, Group, Memory, Pass, Plan, Shortfall, Unjoined};
 pub(crate) struct Supply {
     /// Nodes that can be expected, and so may absorb pending pods.
     pub(crate) upcoming: u32,
+    /// How many of those have joined, and so are among the cluster's nodes already.
+    pub(crate) starting: u32,
     /// Whether it has placeholders that cannot be expected.
     pub(crate) undeliverable: bool,
 }
@@ -24,8 +26,8 @@ pub(crate) struct LaunchHistory {
     /// When it last had no placeholder. Failures before that say nothing of the present ones.
     whole_at: Option<Timestamp>,
     shortfall: Option<OpenShortfall>,
-    /// Each live instance with the time since which its node is awaited. Unset until first seen.
-    instances: Option<BTreeMap<Name, Option<Timestamp>>>,
+    /// Each live instance with the time since which its node is awaited.
+    instances: BTreeMap<Name, Option<Timestamp>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +35,18 @@ struct OpenShortfall {
     since: Timestamp,
     desired: u32,
     verdict: Option<Shortfall>,
+}
+
+/// A group's live instances that are not ready nodes yet.
+#[derive(Default)]
+struct Arrivals {
+    joining: u32,
+    /// Those of `joining` that have a node.
+    starting: u32,
+    /// Those that have had no node for too long.
+    overdue: Vec<Name>,
+    /// Whether a node's time to become ready has just run out.
+    never_ready: bool,
 }
 
 /// Gives up what will not come, and returns each group's supply in the snapshot's order.
@@ -48,8 +62,9 @@ pub(crate) fn review(
             let history = memory.launches.entry(group.name.clone()).or_default();
             let judged_before = history.shortfall.is_some_and(|s| s.verdict.is_some());
             let verdict = history.judge_placeholders(pass, group);
-            let (joining, overdue) = history.follow_instances(pass, group, cluster);
-            if (verdict.is_some() && !judged_before) || !overdue.is_empty() {
+            let Arrivals { joining, starting, overdue, never_ready } =
+                history.follow_instances(pass, group, cluster);
+            if (verdict.is_some() && !judged_before) || !overdue.is_empty() || never_ready {
                 memory.backoffs.fail(group.name.clone(), pass.now, pass.settings);
             }
 
@@ -71,7 +86,11 @@ pub(crate) fn review(
 
             let ordered = group.desired.max(actuation.growing_to(&group.name).unwrap_or(0));
             let expected = if verdict.is_some() { 0 } else { ordered.saturating_sub(group.live()) };
-            Supply { upcoming: expected.saturating_add(joining), undeliverable: verdict.is_some() }
+            Supply {
+                upcoming: expected.saturating_add(joining),
+                starting,
+                undeliverable: verdict.is_some(),
+            }
         };
     pass.snapshot.groups.iter().map(review_group).collect()
 }
@@ -79,7 +98,7 @@ pub(crate) fn review(
 impl LaunchHistory {
     /// Whether the instance has launched and its node is still expected to become ready.
     pub(crate) fn awaits(&self, instance: &str) -> bool {
-        matches!(self.instances.as_ref().and_then(|known| known.get(instance)), Some(Some(_)))
+        matches!(self.instances.get(instance), Some(Some(_)))
     }
 
     /// A verdict stands for as long as the group has placeholders, as it does at its minimum.
@@ -120,35 +139,38 @@ impl LaunchHistory {
         })
     }
 
-    /// Returns how many instances are still joining, and those that have had no node for too long.
     fn follow_instances(
         &mut self,
         pass: Pass<'_>,
         group: &Group,
         cluster: &Cluster<'_>,
-    ) -> (u32, Vec<Name>) {
-        let before = self.instances.take();
-        let known = self.instances.insert(BTreeMap::new());
-        let (mut joining, mut overdue) = (0u32, Vec::new());
+    ) -> Arrivals {
+        let before = std::mem::take(&mut self.instances);
+        let mut arrivals = Arrivals::default();
+        let in_time = |since: &Timestamp| pass.now <= after(*since, pass.settings.provision_time);
         for instance in group.instances.iter().filter(|instance| instance.state.is_live()) {
-            let awaited_before = (before.as_ref())
-                .and_then(|before| before.get(&instance.id).copied().unwrap_or(Some(pass.now)));
-            let in_time =
-                |since: &Timestamp| pass.now <= after(*since, pass.settings.provision_time);
-            let awaited = match cluster.site_of(instance) {
-                Some(site) if site.node.ready => None,
+            let (site, known) = (cluster.site_of(instance), before.get(&instance.id).copied());
+            let awaited = match site {
+                Some(site) if site.ready => None,
                 // Past its time, a node that never became ready is an unready node like any other.
-                Some(_) => awaited_before.filter(in_time),
-                None => awaited_before.or(Some(pass.now)),
+                Some(site) => {
+                    let awaited = known.unwrap_or(Some(site.node.created)).filter(in_time);
+                    arrivals.never_ready |= known.flatten().is_some() && awaited.is_none();
+                    awaited
+                }
+                None => known.flatten().or(Some(pass.now)),
             };
-            known.insert(instance.id.clone(), awaited);
+            self.instances.insert(instance.id.clone(), awaited);
             match awaited {
                 _ if pass.snapshot.actuation.deletions.contains_key(&instance.id) => {}
-                Some(since) if in_time(&since) => joining = joining.saturating_add(1),
-                Some(_) => overdue.push(instance.id.clone()),
+                Some(since) if in_time(&since) => {
+                    arrivals.joining += 1;
+                    arrivals.starting += u32::from(site.is_some());
+                }
+                Some(_) => arrivals.overdue.push(instance.id.clone()),
                 None => {}
             }
         }
-        (joining, overdue)
+        arrivals
     }
 }

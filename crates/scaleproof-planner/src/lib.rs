@@ -7,7 +7,9 @@ mod actuation;
 mod backoff;
 mod cluster;
 mod cooldown;
+mod first_fit;
 mod group;
+mod health;
 mod launches;
 mod memory;
 mod objects;
@@ -20,12 +22,16 @@ mod scale_up;
 mod settings;
 mod snapshot;
 mod time;
+mod utilization;
 
 use jiff::Timestamp;
 
 pub use actuation::{ActuationStatus, Deletion, GroupOperation, Outcome};
 pub use cooldown::{Cooldown, CooldownCause};
-pub use group::{DecreaseError, Group, Instance, InstanceState, Launch, Machine, Sizing};
+pub use group::{
+    DecreaseError, EksTraits, Group, Instance, InstanceState, Launch, Machine, Sizing,
+};
+pub use health::{Health, Status};
 pub use memory::Memory;
 pub use objects::{Budget, Controller, DaemonSet, HARD_TAINT, Node, Pod, SOFT_TAINT};
 pub use owned_groups::OWNER_TAG;
@@ -36,20 +42,23 @@ pub use plan::{
 pub use reasons::{Blocker, Refusal, Shortfall, Stay, Wait};
 pub use scale_down::criteria::{Headroom, RemovalCriteria, Unneeded, UnneededNode};
 pub use scale_down::drain::{Disposition, DrainRules};
-pub use settings::{Creation, Limits, Settings};
+pub use settings::{Creation, DrainPolicy, Expander, GrowthPolicy, Likeness, Limits, Settings};
 pub use snapshot::{Snapshot, Workloads};
 
 /// Decides everything that one loop of the autoscaler should do.
 pub fn plan(snapshot: &Snapshot, memory: &mut Memory, settings: &Settings, now: Timestamp) -> Plan {
     let pass = Pass { snapshot, settings, now };
+    let mut workshop = scale_up::Workshop::default();
     let mut cluster = cluster::Cluster::new(pass, &memory.criteria);
     let mut plan = Plan::default();
     memory.forget_absent_groups(pass);
     let supply = launches::review(pass, &cluster, memory, &mut plan);
-    scale_up::decide(pass, &mut cluster, &supply, memory, &mut plan);
+    plan.status = health::assess(pass, &cluster, memory);
+    scale_up::decide(pass, &mut workshop, &mut cluster, &supply, memory, &mut plan);
     scale_down::decide(pass, &mut cluster, memory, &mut plan);
     owned_groups::delete_empty(pass, &mut plan);
     protection::lift_settled(pass, memory, &mut plan);
+    health::add_activity(pass, &cluster, &supply, memory, &mut plan);
     plan
 }
 

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use scaleproof_fit::Name;
 
 use crate::backoff::Backoffs;
+use crate::cluster::Site;
 use crate::cooldown::Cooldowns;
 use crate::launches::LaunchHistory;
 use crate::scale_up::Sample;
@@ -19,9 +20,12 @@ pub struct Memory {
     pub(crate) cooldowns: Cooldowns,
     pub(crate) backoffs: Backoffs,
     pub(crate) launches: BTreeMap<Name, LaunchHistory>,
+    /// What each group's real nodes were last seen to be like.
     pub(crate) samples: BTreeMap<Name, Sample>,
     /// For each pending pod, the group whose upcoming nodes it was last counted on.
     pub(crate) promises: BTreeMap<Name, Name>,
+    /// For each node with the hard taint and no removal in flight, since when that is so.
+    pub(crate) abandoned_since: BTreeMap<Name, Timestamp>,
     /// For each guarded group, since when no decrease has been in flight.
     pub(crate) guards_quiet_since: BTreeMap<Name, Timestamp>,
 }
@@ -30,12 +34,21 @@ impl Memory {
     /// Takes note of how a piece of work ended.
     pub fn record(&mut self, outcome: Outcome, at: Timestamp, settings: &Settings) {
         match outcome {
-            Outcome::Grew => self.cooldowns.start(CooldownCause::AfterAdd, at, settings),
+            Outcome::Grew(group) => {
+                self.cooldowns.start(CooldownCause::AfterAdd, group, at, settings)
+            }
             Outcome::GrowthFailed(group) => self.backoffs.fail(group, at, settings),
-            Outcome::RemovalFailed => {
-                self.cooldowns.start(CooldownCause::AfterFailure, at, settings)
+            Outcome::RemovalFailed(group) => {
+                self.cooldowns.start(CooldownCause::AfterFailure, group, at, settings)
             }
         }
+    }
+
+    /// Whether a node's instance has launched, and the node is still expected to become ready.
+    pub(crate) fn awaits(&self, site: &Site<'_>) -> bool {
+        site.member.is_some_and(|(group, instance)| {
+            self.launches.get(&group.name).is_some_and(|history| history.awaits(&instance.id))
+        })
     }
 
     /// Backoffs are kept: a created group that failed is deleted, and must not come straight back.

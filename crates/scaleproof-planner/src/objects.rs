@@ -1,12 +1,16 @@
 //! Kubernetes objects, reduced to what decisions need.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::api::{apps::v1 as apps, policy::v1 as policy};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use scaleproof_fit::{Interner, Labels, Name, NodeShape, PodShape, Selector};
+use scaleproof_fit::{Interner, Name, NodeShape, Selector, Tenant, parse_duration};
+
+use crate::Settings;
+use crate::time::after;
 
 /// The key of the `NoSchedule` taint on a node that is being removed.
 pub const HARD_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
@@ -18,18 +22,30 @@ const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 const SAFE_LOCAL_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
 const MIRROR: &str = "kubernetes.io/config.mirror";
 const DEFAULT_GRACE_SECONDS: u32 = 30;
-/// Pods below this priority neither cause a scale-up nor keep a node.
-const EXPENDABLE_BELOW: i32 = -10;
+const EVICT_DAEMON: &str = "cluster-autoscaler.kubernetes.io/enable-ds-eviction";
+const SCALE_UP_DELAY: &str = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay";
+const DELAY_DELETION_PREFIX: &str = "delay-deletion.cluster-autoscaler.kubernetes.io/";
+const STARTUP_TAINT_PREFIXES: [&str; 2] = [
+    "startup-taint.cluster-autoscaler.kubernetes.io/",
+    "ignore-taint.cluster-autoscaler.kubernetes.io/",
+];
+/// The label of a node that has GPUs, or will once its device plug-in runs.
+const GPU_LABEL: &str = "k8s.amazonaws.com/accelerator";
+pub(crate) const GPU: &str = "nvidia.com/gpu";
 
 /// A node.
 #[derive(Debug, Clone)]
 pub struct Node {
     /// What it offers to pods.
-    pub shape: NodeShape,
+    pub shape: Arc<NodeShape>,
     /// The instance id in its provider id, if that is an AWS one.
     pub instance: Option<Name>,
-    /// Whether it is in a state to run new pods.
-    pub ready: bool,
+    /// Whether its conditions are good.
+    pub healthy: bool,
+    /// When it joined.
+    pub created: Timestamp,
+    /// Whether an annotation asks for its instance to be spared a little longer.
+    pub delays_deletion: bool,
     /// Whether an annotation exempts it from scale-down.
     pub opted_out: bool,
 }
@@ -39,12 +55,14 @@ pub struct Node {
 pub struct Pod {
     /// `namespace/name`.
     pub id: Name,
-    /// What it asks of a node.
-    pub shape: Arc<PodShape>,
+    /// What the scheduler sees of it.
+    pub tenant: Tenant,
     /// Its termination grace period.
     pub grace_seconds: u32,
-    pub(crate) namespace: Name,
-    pub(crate) labels: Arc<Labels>,
+    pub(crate) created: Timestamp,
+    pub(crate) scale_up_delay: Duration,
+    pub(crate) scheduler: Name,
+    pub(crate) evict_daemon: Option<bool>,
     pub(crate) node: Option<Name>,
     pub(crate) nominated_node: Option<Name>,
     pub(crate) controller: Option<Controller>,
@@ -53,7 +71,7 @@ pub struct Pod {
     pub(crate) unschedulable: bool,
     pub(crate) gated: bool,
     pub(crate) finished: bool,
-    pub(crate) expendable: bool,
+    pub(crate) priority: Option<i32>,
     pub(crate) mirror: bool,
     pub(crate) holds_local_data: bool,
 }
@@ -80,7 +98,7 @@ pub struct Budget {
 #[derive(Debug, Clone)]
 pub struct DaemonSet {
     pub(crate) controller: Controller,
-    pub(crate) shape: Arc<PodShape>,
+    pub(crate) pod: Tenant,
 }
 
 impl Node {
@@ -95,14 +113,25 @@ impl Node {
             .and_then(|spec| spec.provider_id.as_deref()?.strip_prefix("aws://")?.rsplit_once('/'))
             .map(|(_zone, id)| id.into());
         Self {
-            ready: holds("Ready")
+            created: created(&node.metadata),
+            delays_deletion: (node.metadata.annotations.iter().flatten())
+                .any(|(key, _)| key.starts_with(DELAY_DELETION_PREFIX)),
+            healthy: holds("Ready")
                 && !holds("DiskPressure")
                 && !holds("NetworkUnavailable")
                 && !shape.has_taint("node.kubernetes.io/not-ready"),
             opted_out: annotation(&node.metadata, SCALE_DOWN_DISABLED) == Some("true"),
             instance,
-            shape,
+            shape: shape.into(),
         }
+    }
+
+    /// Whether it is in a state to run the pods that it is meant for.
+    pub(crate) fn is_ready(&self, settings: &Settings) -> bool {
+        let shape = &self.shape;
+        self.healthy
+            && !shape.taints.iter().any(|taint| is_startup_taint(&taint.key, settings))
+            && (shape.allocatable.other_amount(GPU) > 0 || !shape.labels.contains_key(GPU_LABEL))
     }
 
     /// The node's name.
@@ -120,14 +149,20 @@ impl Pod {
             |name: Option<&str>| name.filter(|n| !n.is_empty()).map(|n| interner.name(n));
         let node = node_name(spec.and_then(|s| s.node_name.as_deref()));
         let nominated_node = node_name(status.and_then(|s| s.nominated_node_name.as_deref()));
+        let scheduler = spec.and_then(|s| s.scheduler_name.as_deref());
         let owner = meta.owner_references.iter().flatten().find(|o| o.controller == Some(true));
         let mut conditions = status.and_then(|s| s.conditions.as_ref()).into_iter().flatten();
         Self {
             id: format!("{namespace}/{}", meta.name.as_deref().unwrap_or_default()).into(),
-            shape: interner.pod(pod),
+            tenant: interner.pod(pod),
+            created: created(meta),
+            scale_up_delay: (annotation(meta, SCALE_UP_DELAY))
+                .and_then(|text| parse_duration(text).ok())
+                .unwrap_or_default(),
+            scheduler: interner.name(scheduler.unwrap_or("default-scheduler")),
+            evict_daemon: annotation(meta, EVICT_DAEMON).map(|value| value == "true"),
             grace_seconds: (spec.and_then(|s| s.termination_grace_period_seconds))
                 .map_or(DEFAULT_GRACE_SECONDS, |s| s.max(0).try_into().unwrap_or(u32::MAX)),
-            labels: interner.labels(meta.labels.as_ref()),
             controller: owner.map(|owner| Controller {
                 kind: interner.name(&owner.kind),
                 namespace: namespace.clone(),
@@ -146,10 +181,9 @@ impl Pod {
                 status.and_then(|s| s.phase.as_deref()),
                 Some("Succeeded" | "Failed")
             ),
-            expendable: spec.and_then(|s| s.priority).is_some_and(|p| p < EXPENDABLE_BELOW),
+            priority: spec.and_then(|s| s.priority),
             mirror: annotation(meta, MIRROR).is_some(),
             holds_local_data: holds_local_data(pod),
-            namespace,
             node,
             nominated_node,
         }
@@ -157,7 +191,23 @@ impl Pod {
 
     /// Whether the pod exists for its node's sake, and so never moves to another.
     pub(crate) fn belongs_to_node(&self) -> bool {
-        self.mirror || self.controller.as_ref().is_some_and(|c| &*c.kind == "DaemonSet")
+        self.mirror || self.is_daemon()
+    }
+
+    /// Whether a daemon set runs it.
+    pub fn is_daemon(&self) -> bool {
+        self.controller.as_ref().is_some_and(|c| &*c.kind == "DaemonSet")
+    }
+
+    /// Whether it has outlasted its deletion by so much that its kubelet must have given up.
+    pub(crate) fn is_stuck(&self, settings: &Settings, now: Timestamp) -> bool {
+        let grace = Duration::from_secs(self.grace_seconds.into());
+        let margin = grace.saturating_add(settings.settling_time());
+        self.deletion_due.is_some_and(|due| after(due, margin) < now)
+    }
+
+    pub(crate) fn is_expendable(&self, settings: &Settings) -> bool {
+        self.priority.is_some_and(|priority| priority < settings.expendable_below)
     }
 }
 
@@ -189,12 +239,26 @@ impl Budget {
 impl DaemonSet {
     /// Reduces a Kubernetes daemon set.
     pub fn new(set: &apps::DaemonSet, interner: &mut Interner) -> Self {
-        let spec = set.spec.as_ref().and_then(|spec| spec.template.spec.as_ref());
+        let template = set.spec.as_ref().map(|spec| &spec.template);
+        let meta = ObjectMeta {
+            namespace: set.metadata.namespace.clone(),
+            labels: template.and_then(|template| template.metadata.as_ref()?.labels.clone()),
+            ..ObjectMeta::default()
+        };
         Self {
             controller: Controller::new("DaemonSet", &set.metadata, interner),
-            shape: interner.pod_spec(spec.unwrap_or(&core::PodSpec::default())),
+            pod: interner.tenant(&meta, template.and_then(|t| t.spec.as_ref()), None),
         }
     }
+}
+
+pub(crate) fn is_startup_taint(key: &Name, settings: &Settings) -> bool {
+    STARTUP_TAINT_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+        || settings.startup_taints.contains(key)
+}
+
+fn created(meta: &ObjectMeta) -> Timestamp {
+    meta.creation_timestamp.as_ref().map_or(Timestamp::MIN, |time| time.0)
 }
 
 fn annotation<'a>(meta: &'a ObjectMeta, key: &str) -> Option<&'a str> {

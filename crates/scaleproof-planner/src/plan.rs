@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use scaleproof_fit::Name;
 use serde::Serialize;
 
-use crate::{Cooldown, Shortfall, Stay, Wait};
+use crate::{Cooldown, Shortfall, Status, Stay, Wait};
 
 /// Everything to do now, and why everything else is left as it is.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -33,7 +33,7 @@ pub struct Plan {
     pub group_deletions: Vec<Name>,
     /// Taints to change, apart from those of `removals`.
     pub marks: Marks,
-    /// The cooldown that holds back node removal, if any.
+    /// The cooldown that holds back node removal in every group, if any.
     pub cooldown: Option<Cooldown>,
     /// How many nodes are unneeded.
     pub unneeded: UnneededCount,
@@ -41,6 +41,9 @@ pub struct Plan {
     pub staying: BTreeMap<Name, Stay>,
     /// What each pod without a node is waiting for.
     pub waiting: BTreeMap<Name, Wait>,
+    /// The state of the cluster, for reports.
+    #[serde(skip)]
+    pub status: Status,
 }
 
 /// An increase of a group's desired capacity.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::time::after;
 use crate::{Memory, Pass, Plan, ProtectionLift};
 
-/// The cloud picks its victims some time after a decrease, so protection outlasts the call.
+/// A decrease can land late, and the cloud picks its victims later still, so protection outlasts both.
 pub(crate) fn lift_settled(pass: Pass<'_>, memory: &mut Memory, plan: &mut Plan) {
     let before = std::mem::take(&mut memory.guards_quiet_since);
     for group in &pass.snapshot.groups {
@@ -19,7 +19,7 @@ pub(crate) fn lift_settled(pass: Pass<'_>, memory: &mut Memory, plan: &mut Plan)
         }
         let quiet_since = before.get(&group.name).copied().unwrap_or(pass.now);
         memory.guards_quiet_since.insert(group.name.clone(), quiet_since);
-        let settled = after(quiet_since, pass.settings.settling_time()) <= pass.now
+        let settled = after(quiet_since, pass.settings.lost_call_time()) <= pass.now
             && group.live() <= group.desired;
         if settled && !plan.grows(&group.name) {
             let recorded: BTreeSet<_> = recorded.iter().collect();

@@ -21,6 +21,10 @@ pub enum Stay {
     Starting,
     /// The hard taint of an earlier removal has to be lifted first.
     AbandonedRemoval,
+    /// Scale-down is switched off, for all nodes or for unready ones.
+    Disabled,
+    /// So many nodes are unready that nothing is scaled.
+    ClusterUnhealthy,
     /// An annotation exempts it.
     OptedOut,
     /// Its group would fall below its minimum.
@@ -81,6 +85,15 @@ pub enum Blocker {
     /// This budget allows no further disruption.
     #[error("the budget {0} allows no disruption")]
     Budget(Name),
+    /// More than one budget covers it, and Kubernetes evicts no such pod.
+    #[error("more than one budget covers it")]
+    SeveralBudgets,
+    /// Its controller is smaller than the settings allow.
+    #[error("it has too few replicas")]
+    FewReplicas,
+    /// Its replacement could land on the very node that is being removed.
+    #[error("it tolerates the taint of a removal")]
+    ToleratesRemoval,
     /// Whether it could run elsewhere cannot be told.
     #[error("it has {0}, which is not evaluated")]
     Unevaluated(Unevaluated),
@@ -92,6 +105,8 @@ pub enum Blocker {
 pub enum Wait {
     /// The scheduler has not declared it unschedulable.
     Scheduler,
+    /// It is too new to cause a scale-up before this time.
+    TooNewUntil(Timestamp),
     /// Its priority is too low to cause a scale-up.
     Expendable,
     /// It is a daemon pod, which another node would not help.
@@ -112,14 +127,16 @@ pub enum Wait {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Refusal {
-    /// The pod does not fit on an empty node of the group.
+    /// The pod would not fit on a new node of the group.
     Misfit(Misfit),
     /// What the group's nodes look like is not known.
     NoTemplate,
     /// The group is at its maximum.
     Maximum,
-    /// The cluster is at its maximum of cores or memory.
+    /// The cluster is at its maximum of nodes, cores or memory.
     ClusterMaximum,
+    /// Too many nodes of the group or of the cluster are unready, or the cluster has no ready one.
+    Unhealthy,
     /// The group failed lately, and is not tried until this time.
     BackedOffUntil(Timestamp),
     /// The group still has placeholders that the cloud cannot deliver.

@@ -15,6 +15,32 @@ pub struct Settings {
     pub unready_time: Duration,
     /// The largest requested share of cpu or memory at which a node can be unneeded.
     pub utilization_threshold: f64,
+    /// The same for the GPUs of a node that has any, which is judged on those alone.
+    pub gpu_utilization_threshold: f64,
+    /// Whether daemon pods are left out of utilisation.
+    pub ignore_daemon_utilization: bool,
+    /// Whether mirror pods are left out of utilisation.
+    pub ignore_mirror_utilization: bool,
+    /// Whether nodes are removed at all.
+    pub scale_down: bool,
+    /// Whether unready nodes are removed.
+    pub remove_unready: bool,
+    /// Which pods keep their node, and which are evicted.
+    pub drain: DrainPolicy,
+    /// Which pods get nodes, and from which groups.
+    pub growth: GrowthPolicy,
+    /// Pods below this priority neither cause a scale-up nor keep a node.
+    pub expendable_below: i32,
+    /// The keys of taints that a node has until it is ready for pods.
+    pub startup_taints: Vec<Name>,
+    /// The keys of taints that tell of one node's state, and that new nodes will lack.
+    pub status_taints: Vec<Name>,
+    /// This many unready nodes never make the cluster unhealthy.
+    pub tolerated_unready: usize,
+    /// Nor does this percentage of all nodes.
+    pub tolerated_unready_percent: f64,
+    /// Whether a cooldown binds only the group that started it.
+    pub local_cooldowns: bool,
     /// The cooldown after a scale-up.
     pub delay_after_add: Duration,
     /// The cooldown after a removal starts.
@@ -29,6 +55,8 @@ pub struct Settings {
     pub max_drains: usize,
     /// The most ordinary nodes held as unneeded at once.
     pub max_unneeded_nodes: usize,
+    /// The most soft taints added by one plan.
+    pub max_soft_marks: usize,
     /// A group's first backoff.
     pub initial_backoff: Duration,
     /// A group's longest backoff.
@@ -39,6 +67,68 @@ pub struct Settings {
     pub memory_total: Limits,
     /// How to create groups, if that is enabled.
     pub creation: Option<Creation>,
+}
+
+/// Which pods keep their node, and which are evicted.
+#[derive(Debug, Clone)]
+pub struct DrainPolicy {
+    /// Whether a pod in `kube-system` without a budget keeps its node.
+    pub keep_system_pods: bool,
+    /// Whether a pod with data on the node's disk does.
+    pub keep_local_storage: bool,
+    /// Whether a pod whose controller is not of a built-in kind does.
+    pub keep_custom_controller_pods: bool,
+    /// A pod whose replica set or replication controller is smaller than this does.
+    pub min_replicas: i32,
+    /// Whether daemon pods are evicted from a node that has to be drained.
+    pub evict_daemons_when_occupied: bool,
+    /// Whether they are evicted from an empty node.
+    pub evict_daemons_when_empty: bool,
+}
+
+/// Which pods get nodes, and from which groups.
+#[derive(Debug, Clone)]
+pub struct GrowthPolicy {
+    /// How old a pod must be.
+    pub pod_delay: Duration,
+    /// Schedulers whose pods count before they have been declared unschedulable.
+    pub bypassed_schedulers: Vec<Name>,
+    /// The filters that choose among groups, in order.
+    pub expanders: Vec<Expander>,
+    /// How to tell the groups that share a scale-up, if any do.
+    pub balance: Option<Likeness>,
+    /// The most nodes in one order.
+    pub max_order: u32,
+    /// The most nodes in the cluster.
+    pub max_nodes: Option<u32>,
+    /// Whether a group below its minimum is raised to it.
+    pub enforce_minimum: bool,
+    /// Whether a cluster with no ready node grows.
+    pub from_nothing: bool,
+}
+
+/// A way to choose among the groups that could run some pending pods.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Expander {
+    /// The smallest idle share of cpu plus idle share of memory.
+    LeastWaste,
+    /// The most pods.
+    MostPods,
+    /// The fewest nodes.
+    LeastNodes,
+    /// The highest [`Group::priority`](crate::Group::priority).
+    Priority,
+    /// Any.
+    Random,
+}
+
+/// What makes two groups alike.
+#[derive(Debug, Clone)]
+pub enum Likeness {
+    /// Their size, and their labels apart from these and the ones that name a zone or a group.
+    SizeAndLabelsExcept(Vec<Name>),
+    /// These labels alone.
+    Labels(Vec<Name>),
 }
 
 /// Inclusive bounds on a cluster-wide total.
@@ -65,5 +155,11 @@ impl Settings {
     /// How long the cloud or a kubelet gets to catch up with a change.
     pub fn settling_time(&self) -> Duration {
         self.scan_interval.saturating_mul(3)
+    }
+
+    /// How long a call that was sent and never answered, perhaps by an earlier process, may still
+    /// take effect. At the default interval it is the five minutes for which AWS takes a signature.
+    pub fn lost_call_time(&self) -> Duration {
+        self.scan_interval.saturating_mul(30)
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-use scaleproof_fit::Name;
+use rustc_hash::FxHashMap;
+use scaleproof_fit::{Catalog, Name};
 
 use crate::{ActuationStatus, Budget, Controller, DaemonSet, Group, Machine, Node, Pod};
 
@@ -26,6 +26,8 @@ pub struct Snapshot {
     pub pods: Vec<Arc<Pod>>,
     /// The objects that own and protect pods.
     pub workloads: Workloads,
+    /// Namespaces and storage.
+    pub catalog: Catalog,
 }
 
 /// The objects that own and protect pods.
@@ -35,6 +37,6 @@ pub struct Workloads {
     pub budgets: Vec<Arc<Budget>>,
     /// Every daemon set.
     pub daemon_sets: Vec<Arc<DaemonSet>>,
-    /// Every replica set, replication controller, stateful set and job.
-    pub controllers: FxHashSet<Controller>,
+    /// Every replica set and replication controller with its size, and every stateful set and job.
+    pub controllers: FxHashMap<Controller, Option<i32>>,
 }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use crate::agenda::Task;
 use crate::clock::kubernetes_time;
-use crate::cloud::{Arrival, AwsResult, Launches, ZONE};
+use crate::cloud::{Arrival, AwsResult, Launches, Mishap};
 use crate::cluster::{Key, kinds, manifests};
-use crate::staging::MACHINE_AGE;
+use crate::staging::{MACHINE_AGE, Stopping};
 use crate::trace::{Event, InstanceState, Seq};
 use crate::world::State;
 
@@ -88,7 +88,9 @@ impl State {
             }
             Event::InstanceGone(id) => {
                 // As the cloud controller manager does.
-                if let Some(instance) = ledger.instance(id) {
+                if let Some(instance) = ledger.instance(id)
+                    && !self.detached.contains(id)
+                {
                     self.cluster.remove(kinds::NODES, &Key::global(&instance.node));
                 }
             }
@@ -117,7 +119,12 @@ impl State {
                 }
             }),
             Task::JoinCluster(id) => self.join(&id, Duration::ZERO)?,
-            Task::FinishShutdown(id) => self.cloud.group_with(&id)?.remove_instance(&id),
+            Task::FinishShutdown(id) => match self.cloud.group_with(&id)? {
+                group if group.slow_to_shut_down => {
+                    self.later(self.pace.shutdown, Task::FinishShutdown(id))
+                }
+                group => group.remove_instance(&id),
+            },
             Task::StopPod { key, uid } => self.stop_pod(key, uid),
         }
         Ok(None)
@@ -167,25 +174,30 @@ impl State {
             group.launch(id.clone(), node, state, self.clock.ago(age));
             if age == MACHINE_AGE {
                 self.join(&id, age).ok();
+            } else if let Some(mishap) = group.mishaps.pop_front() {
+                self.mishaps.insert(id, mishap);
             }
         }
     }
 
     /// Registers an instance's node, once, as having been ready for `age`.
     pub(crate) fn join(&mut self, id: &str, age: Duration) -> AwsResult<()> {
-        let group = self.cloud.group_with(id)?;
+        let (group, mishap) = (self.cloud.group_with(id)?, self.mishaps.get(id));
         if let Some(instance) = group.instance(id).filter(|instance| instance.is_live())
+            && mishap != Some(&Mishap::NeverJoins)
             && self.joined.insert(id.to_owned())
         {
+            let (key, traits) = (Key::global(&instance.node), &group.traits);
             let since = kubernetes_time(self.clock.ago(age));
-            let node = manifests::node(
-                &instance.node,
-                &format!("aws:///{ZONE}/{id}"),
-                group.instance_type,
-                &since,
-            );
+            let provider_id = format!("aws:///{}/{id}", traits.zone);
+            let mut node =
+                manifests::node(&key.name, &provider_id, group.instance_type, traits, &since);
+            mishap.into_iter().for_each(|mishap| manifests::spoil(&mut node, mishap));
             // Only a name that is taken can fail, and then the instance never joins, as in life.
-            self.cluster.add(kinds::NODES, &Key::global(&instance.node), node).ok();
+            if let Some(limit) = traits.attach_limit {
+                self.cluster.add(kinds::CSI_NODES, &key, manifests::csi_node(id, limit)).ok();
+            }
+            self.cluster.add(kinds::NODES, &key, node).ok();
         }
         Ok(())
     }
@@ -204,14 +216,12 @@ impl State {
             .as_ref()
             .and_then(|node| known.nodes.get(node))
             .is_some_and(|node| node.ready);
-        let lingers =
-            pod.fact.owner.as_ref().is_some_and(|owner| self.slow_to_stop.contains(owner))
-                && pod
-                    .object
-                    .metadata
-                    .deletion_timestamp
-                    .as_ref()
-                    .is_some_and(|deadline| self.clock.now() < deadline.0);
+        let deadline = pod.object.metadata.deletion_timestamp.as_ref();
+        let lingers = match pod.fact.workload().and_then(|name| self.stopping.get(name)) {
+            None | Some(Stopping::Prompt) => false,
+            Some(Stopping::Slow) => deadline.is_some_and(|deadline| self.clock.now() < deadline.0),
+            Some(Stopping::Never) => true,
+        };
         if kubelet_up && !lingers {
             self.cluster.remove(kinds::PODS, &key);
         } else {

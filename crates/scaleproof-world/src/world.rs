@@ -1,6 +1,6 @@
 //! The shared handle on one scenario's world.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,8 +11,9 @@ use tokio::sync::futures::Notified;
 
 use crate::agenda::{Agenda, Task};
 use crate::backend::Lag;
-use crate::cloud::Cloud;
-use crate::cluster::{Cluster, Remote, Sighting};
+use crate::cloud::{Cloud, Mishap};
+use crate::cluster::{Cluster, Key, Remote, Sighting};
+use crate::staging::Stopping;
 use crate::trace::{Event, Seq, Trace};
 use crate::{BackendError, Backends, Clock, Pace};
 
@@ -38,8 +39,14 @@ pub(crate) struct State {
     pub cloud: Cloud,
     /// Instances that have registered a node. One whose node is deleted does not register again.
     pub joined: BTreeSet<String>,
-    /// Workloads whose pods take their whole grace period to stop.
-    pub slow_to_stop: BTreeSet<String>,
+    /// What goes wrong as these instances start.
+    pub mishaps: BTreeMap<String, Mishap>,
+    /// Instances that left their group and kept running.
+    pub detached: BTreeSet<String>,
+    /// How these workloads' pods stop.
+    pub stopping: BTreeMap<String, Stopping>,
+    /// The data of the ConfigMaps that the subject has written.
+    pub published: BTreeMap<Key, serde_json::Value>,
     pub lag: Lag,
     /// How a backend failed a subject's call.
     pub trouble: Option<BackendError>,
@@ -57,7 +64,10 @@ impl World {
             cluster: Cluster::new(clock, backends.cluster.as_ref().map(|_| Remote::default())),
             cloud: Cloud::new(clock, backends.cloud.is_some()),
             joined: BTreeSet::new(),
-            slow_to_stop: BTreeSet::new(),
+            mishaps: BTreeMap::new(),
+            detached: BTreeSet::new(),
+            stopping: BTreeMap::new(),
+            published: BTreeMap::new(),
             lag: Lag::default(),
             trouble: None,
             agenda: Agenda::default(),
@@ -148,8 +158,7 @@ impl World {
         let mut state = self.0.state.lock();
         let outcome = change(&mut state);
         state.settle(cause);
-        let behind = state.has_writes()
-            || state.cluster.remote.as_ref().is_some_and(|remote| remote.controllers_behind);
+        let behind = state.is_behind();
         state.lag.update(self.clock().elapsed(), behind);
         drop(state);
         self.0.changed.notify_waiters();
@@ -170,6 +179,11 @@ impl State {
     /// Whether any change of the world's own has yet to reach a backend.
     pub fn has_writes(&self) -> bool {
         self.cloud.unsynced || self.cluster.remote.as_ref().is_some_and(Remote::has_writes)
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.has_writes()
+            || self.cluster.remote.as_ref().is_some_and(|remote| remote.controllers_behind)
     }
 
     fn perform_due(&mut self) {
@@ -212,7 +226,7 @@ impl State {
         }
     }
 
-    fn record_if_new(&mut self, cause: Option<Seq>, fact: Event) {
+    pub fn record_if_new(&mut self, cause: Option<Seq>, fact: Event) {
         if !self.trace.ledger().knows(&fact) {
             self.record(cause, fact);
         }

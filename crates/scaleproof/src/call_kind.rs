@@ -19,12 +19,24 @@ pub(crate) enum CallKind {
     Protect,
     CreateGroup,
     DeleteGroup,
+    /// Adds a `NoSchedule` taint to a node.
+    Mark,
+    /// Asks for a pod's eviction.
+    Evict,
 }
 
 impl CallKind {
     /// Whether a call is of this kind, in the state that it finds.
     pub fn matches(self, call: &Call, ledger: &Ledger) -> bool {
-        let Call::Aws(call) = call else { return false };
+        let call = match (self, call) {
+            (Self::Evict, Call::Kubernetes(call)) => return call.is_eviction(),
+            (Self::Mark, Call::Kubernetes(call)) => {
+                let node = call.object.as_deref().and_then(|node| ledger.node(node));
+                return node.is_some_and(|node| !call.taints.is_subset(&node.taints));
+            }
+            (_, Call::Kubernetes(_)) => return false,
+            (_, Call::Aws(call)) => call,
+        };
         let change = || {
             let desired = i64::try_from(ledger.group(call.group()?)?.desired).ok()?;
             Some(call.desired_capacity()?.saturating_sub(desired))
@@ -42,6 +54,7 @@ impl CallKind {
             Self::Protect => call.action == "SetInstanceProtection",
             Self::CreateGroup => call.action == "CreateAutoScalingGroup",
             Self::DeleteGroup => call.action == "DeleteAutoScalingGroup",
+            Self::Mark | Self::Evict => false,
         }
     }
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use scaleproof_world::trace::{self, Entry, Header};
+use scaleproof_world::trace::{self, Entry, Header, Seq};
 use scaleproof_world::{Clock, World};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
@@ -21,6 +21,7 @@ use crate::interrupt::Interrupt;
 use crate::log::Log;
 use crate::source::Source;
 use crate::stage::Stage;
+use crate::steps::Role;
 use crate::subject::Subject;
 use crate::suite::{Scenario, Suite};
 use crate::timing::{ClockKind, Timing};
@@ -274,7 +275,12 @@ impl fmt::Display for Runner {
 
 async fn take_steps(stage: &mut Stage, scenario: &Scenario) -> Outcome {
     for step in &scenario.steps {
+        // On a real cluster, a pod that is yet to be replaced would land in the middle of the step.
+        stage.world.caught_up().await?;
         stage.begin_step(&step.text)?;
+        if matches!(step.definition.role, Role::Change | Role::Start) {
+            stage.last_change = Seq(stage.step_number());
+        }
         (step.action)(stage).await?;
     }
     Ok(())

@@ -31,6 +31,8 @@ pub(crate) enum Timer {
     DelayAfterAdd,
     DelayAfterDelete,
     DelayAfterFailure,
+    NewPodDelay,
+    DeletionDelay,
 }
 
 impl Timer {
@@ -42,9 +44,9 @@ impl Timer {
             Self::UnreadyTime => 1200,
             Self::ProvisionTime => 900,
             Self::BackoffTime => 300,
-            Self::EvictionTime => 120,
+            Self::EvictionTime | Self::DeletionDelay => 120,
             Self::DelayAfterMark => 5,
-            Self::DelayAfterDelete => 0,
+            Self::DelayAfterDelete | Self::NewPodDelay => 0,
             Self::DelayAfterFailure => 180,
         })
     }
@@ -60,10 +62,92 @@ impl Timer {
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Policy {
     MinimumCores,
+    MaximumCores,
     MinimumMemoryGib,
+    MaximumMemoryGib,
+    MaximumNodes,
+    LargestOrder,
     UnneededCap,
+    MinimumReplicas,
+    LongestGraceSeconds,
+    RemovalParallelism,
+    DrainParallelism,
+    CandidatesPerScan,
+    ToleratedUnreadyNodes,
+    ToleratedUnreadyPercent,
+    UtilizationThreshold,
+    GpuUtilizationThreshold,
+    EnforceMinimum,
+    GrowWithoutNodes,
+    Balance,
+    ScaleDown,
+    RemoveUnready,
+    IgnoreDaemonUtilization,
+    IgnoreMirrorUtilization,
+    KeepSystemPods,
+    KeepLocalStorage,
+    KeepCustomControllerPods,
+    EvictDaemonsWhenOccupied,
+    EvictDaemonsWhenEmpty,
+    Cordon,
+    LocalCooldowns,
+    ExpendableBelow,
     NewGroupTypes,
     NewGroupTemplate,
+    DiscoveryTags,
+    Expander,
+    BalanceIgnoredLabel,
+    BalanceLabel,
+    BypassedScheduler,
+    StartupTaint,
+    StatusTaint,
+}
+
+impl Policy {
+    /// What it takes, if `value` is not that.
+    fn expects(self, value: &str) -> Option<&'static str> {
+        use Policy::*;
+        let (valid, kind) = match self {
+            MinimumCores
+            | MaximumCores
+            | MinimumMemoryGib
+            | MaximumMemoryGib
+            | MaximumNodes
+            | LargestOrder
+            | UnneededCap
+            | MinimumReplicas
+            | LongestGraceSeconds
+            | RemovalParallelism
+            | DrainParallelism
+            | CandidatesPerScan
+            | ToleratedUnreadyNodes
+            | ToleratedUnreadyPercent => (value.parse::<u32>().is_ok(), "a whole number"),
+            UtilizationThreshold | GpuUtilizationThreshold => (
+                value.parse().is_ok_and(|share: f64| (0.0..=1.0).contains(&share)),
+                "a number from 0 to 1",
+            ),
+            EnforceMinimum
+            | GrowWithoutNodes
+            | Balance
+            | ScaleDown
+            | RemoveUnready
+            | IgnoreDaemonUtilization
+            | IgnoreMirrorUtilization
+            | KeepSystemPods
+            | KeepLocalStorage
+            | KeepCustomControllerPods
+            | EvictDaemonsWhenOccupied
+            | EvictDaemonsWhenEmpty
+            | Cordon
+            | LocalCooldowns => (value.parse::<bool>().is_ok(), "true or false"),
+            ExpendableBelow => (value.parse::<i32>().is_ok(), "a priority"),
+            NewGroupTypes | NewGroupTemplate | DiscoveryTags | Expander | BalanceIgnoredLabel
+            | BalanceLabel | BypassedScheduler | StartupTaint | StatusTaint => {
+                (!value.is_empty(), "some text")
+            }
+        };
+        (!valid).then_some(kind)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,12 +218,10 @@ impl Assignment {
     pub fn new(setting: Setting, value: &str) -> Result<Self, String> {
         match setting {
             Setting::Timer(timer) => Ok(Self::Timer(timer, value.parse::<Span>()?.0)),
-            Setting::Policy(
-                Policy::MinimumCores | Policy::MinimumMemoryGib | Policy::UnneededCap,
-            ) if value.parse::<u32>().is_err() => {
-                Err(format!("{setting} takes a whole number, not `{value}`"))
-            }
-            Setting::Policy(policy) => Ok(Self::Policy(policy, value.to_owned())),
+            Setting::Policy(policy) => match policy.expects(value) {
+                Some(kind) => Err(format!("{setting} takes {kind}, not `{value}`")),
+                None => Ok(Self::Policy(policy, value.to_owned())),
+            },
         }
     }
 

@@ -58,6 +58,14 @@ impl Source {
         &self.text
     }
 
+    pub(crate) fn yaml<T: serde::de::DeserializeOwned>(&self) -> Result<T, SourceError> {
+        let options = serde_saphyr::options! { with_snippet: false };
+        serde_saphyr::from_str_with_options(&self.text, options).map_err(|error| {
+            let line = error.location().and_then(|location| usize::try_from(location.line()).ok());
+            self.error(line, error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
+        })
+    }
+
     pub(crate) fn error(
         &self,
         line: impl Into<Option<usize>>,

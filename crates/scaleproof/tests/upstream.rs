@@ -1,57 +1,31 @@
-//! Real Cluster Autoscaler builds must get the verdicts that their source explains.
+//! Real Cluster Autoscaler builds must get the verdicts in fixtures/verdicts, which
+//! docs/cluster-autoscaler.md explains.
 //!
 //! Each test takes its build's path from an environment variable, and is skipped without it.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use parking_lot::Mutex;
-use scaleproof::{Capability, Interrupt, RunOptions, Suite, Verdict};
+use scaleproof::{Interrupt, RunOptions, Suite, Verdicts};
 
-struct Build {
-    variable: &'static str,
-    flags: &'static [&'static str],
-    /// docs/cluster-autoscaler.md gives the cause of each.
-    fails: &'static [&'static str],
-}
-
-const BUILDS: [Build; 2] = [
-    Build {
-        variable: "CLUSTER_AUTOSCALER_1_30_7",
-        flags: &[],
-        fails: &["PLACE-01.4", "PLACE-06", "PLACE-07", "UP-07"],
-    },
-    Build {
-        variable: "CLUSTER_AUTOSCALER_1_36",
-        flags: &[],
-        fails: &[
-            "CRIT-10.1",
-            "CRIT-10.2",
-            "CRIT-10.3",
-            "CRIT-10.4",
-            "PLACE-01.4",
-            "PLACE-06",
-            "PLACE-07",
-        ],
-    },
-];
+/// Each release, with the flags that it is given.
+const BUILDS: [(&str, &[&str]); 4] =
+    [("1.26.1", &["--parallel-drain"]), ("1.30.0", &[]), ("1.30.7", &[]), ("1.36", &[])];
 
 fn main() -> std::io::Result<ExitCode> {
     let interrupt = Interrupt::on_signals()?;
-    let trials = BUILDS.map(|build| {
+    let trials = BUILDS.map(|(release, flags)| {
+        let variable = format!("CLUSTER_AUTOSCALER_{}", release.replace('.', "_"));
         let interrupt = interrupt.clone();
-        Trial::ignorable_test(build.variable.to_lowercase(), move || {
-            match std::env::var_os(build.variable) {
-                Some(binary) => {
-                    judge(&build, binary.into(), interrupt).map(|()| Completion::Completed)
-                }
-                None => Ok(Completion::ignored_with(format!(
-                    "skipped: {} does not name a build",
-                    build.variable
-                ))),
+        Trial::ignorable_test(variable.to_lowercase(), move || match std::env::var_os(&variable) {
+            Some(binary) => {
+                judge(release, flags, binary.into(), interrupt).map(|()| Completion::Completed)
+            }
+            None => {
+                Ok(Completion::ignored_with(format!("skipped: {variable} does not name a build")))
             }
         })
     });
@@ -60,8 +34,15 @@ fn main() -> std::io::Result<ExitCode> {
     Ok(libtest_mimic::run(&arguments, trials.into()).exit_code())
 }
 
-fn judge(build: &Build, binary: PathBuf, interrupt: Interrupt) -> Result<(), Failed> {
-    let flags = build.flags.iter().map(|flag| (*flag).to_owned()).collect();
+fn judge(
+    release: &str,
+    flags: &[&str],
+    binary: PathBuf,
+    interrupt: Interrupt,
+) -> Result<(), Failed> {
+    let fixture = format!("../../fixtures/verdicts/cluster-autoscaler-{release}.yaml");
+    let expected = Verdicts::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join(fixture))?;
+    let flags = flags.iter().map(|flag| (*flag).to_owned()).collect();
     let options = RunOptions {
         subject: "cluster-autoscaler".to_owned(),
         binary: Some(binary),
@@ -72,32 +53,15 @@ fn judge(build: &Build, binary: PathBuf, interrupt: Interrupt) -> Result<(), Fai
     };
     let (runner, suite) = (options.runner(interrupt)?, Suite::built_in()?);
     runner.preflight()?;
-    let surprises = Mutex::new(BTreeSet::new());
+    let verdicts = Mutex::new(Verdicts::default());
+    let jobs = runner.default_jobs();
     runner.run_all(
         suite.scenarios(),
-        runner.default_jobs(),
+        jobs,
         |_| {},
-        |scenario, report| {
-            let lacking = scenario
-                .capabilities()
-                .any(|each| matches!(each, Capability::AtomicGroups | Capability::GroupRemoval));
-            let expected = match report.verdict {
-                Verdict::Passed => !lacking && !build.fails.contains(&scenario.id()),
-                Verdict::Failed(_) => build.fails.contains(&scenario.id()),
-                Verdict::Skipped(_) => lacking,
-                Verdict::Inconclusive(_) => false,
-            };
-            if !expected {
-                surprises.lock().insert(format!(
-                    "{} {}\n{}",
-                    report.verdict.word(),
-                    scenario.title(),
-                    report.verdict
-                ));
-            }
-        },
+        |scenario, report| verdicts.lock().add(scenario, &report.verdict),
     );
-    match Vec::from_iter(surprises.into_inner()).join("\n\n") {
+    match verdicts.lock().surprises(&expected).join("\n") {
         _ if runner.is_interrupted() => Err("interrupted".into()),
         surprises if surprises.is_empty() => Ok(()),
         surprises => Err(surprises.into()),

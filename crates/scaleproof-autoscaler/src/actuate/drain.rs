@@ -13,6 +13,7 @@ use tracing::info;
 
 use super::failure::{Failure, has_status};
 use super::{Context, concurrently};
+use crate::report::About;
 
 /// A pod that has to be gone before its node goes.
 struct Remaining {
@@ -20,6 +21,8 @@ struct Remaining {
     uid: Option<String>,
     grace_seconds: u32,
     terminating: bool,
+    /// A daemon pod is asked to stop, but cannot keep its node.
+    daemon: bool,
 }
 
 /// Returns once a fresh look at every node has found no pod that matters. Nothing is evicted from
@@ -31,7 +34,7 @@ pub(super) async fn drain(context: &Context, nodes: &[RemovedNode]) -> Result<()
     let patience = Duration::from_secs(context.options.max_graceful_termination_sec.into())
         .saturating_add(context.settings.settling_time());
     let started = Instant::now();
-    let mut last_eviction = None;
+    let (mut last_eviction, mut daemons_asked) = (None, None);
     loop {
         let mut remaining = Vec::new();
         for pods in
@@ -39,7 +42,20 @@ pub(super) async fn drain(context: &Context, nodes: &[RemovedNode]) -> Result<()
         {
             remaining.extend(pods?);
         }
-        let running: Vec<_> = remaining.iter().filter(|pod| !pod.terminating).collect();
+        // Daemons go last, since the other pods may need them for their logs or their network.
+        if remaining.iter().all(|pod| pod.daemon) {
+            let running = remaining.iter().filter(|pod| !pod.terminating);
+            if daemons_asked.is_none() {
+                concurrently(running.map(|pod| evict(context, pod)).collect()).await;
+            } else if remaining.iter().all(|pod| !pod.terminating) {
+                return Ok(());
+            }
+            if daemons_asked.get_or_insert_with(Instant::now).elapsed() > patience {
+                return Ok(());
+            }
+        }
+        let running: Vec<_> =
+            remaining.iter().filter(|pod| !pod.terminating && !pod.daemon).collect();
         match (running.first(), remaining.first()) {
             (_, None) => return Ok(()),
             (Some(pod), _)
@@ -52,6 +68,7 @@ pub(super) async fn drain(context: &Context, nodes: &[RemovedNode]) -> Result<()
                 concurrently(running.iter().map(|pod| evict(context, pod)).collect()).await;
                 last_eviction = Some(Instant::now());
             }
+            (None, Some(_)) if daemons_asked.is_some() => {}
             (None, Some(pod)) if last_eviction.unwrap_or(started).elapsed() > patience => {
                 return Err(Failure::StillRunning(pod.id.clone()));
             }
@@ -74,6 +91,9 @@ async fn survey(
     for live in pods {
         let pod = Pod::new(&live, &mut interner);
         let terminating = match rules.disposition(&pod) {
+            Disposition::Ignore if rules.evicts_daemon(&pod, node.pods.is_empty()) => {
+                pod.tenant.terminating
+            }
             Disposition::Ignore => continue,
             Disposition::Await => true,
             Disposition::Evict if node.pods.contains(&pod.id) => false,
@@ -81,6 +101,7 @@ async fn survey(
             Disposition::Block(blocker) => return Err(Failure::Blocked(pod.id, blocker)),
         };
         remaining.push(Remaining {
+            daemon: pod.is_daemon(),
             id: pod.id,
             uid: live.metadata.uid,
             grace_seconds: pod.grace_seconds,
@@ -109,6 +130,11 @@ async fn evict(context: &Context, pod: &Remaining) {
         Err(error) if !has_status(&error, StatusCode::NOT_FOUND) => {
             info!(pod = %pod.id, %error, "eviction refused")
         }
-        _ => {}
+        Err(_) => {}
+        Ok(_) => context.events.normal(
+            About::Pod(pod.id.clone()),
+            "ScaleDown",
+            "its node is being removed",
+        ),
     }
 }

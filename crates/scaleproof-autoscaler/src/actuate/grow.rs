@@ -5,6 +5,7 @@ use scaleproof_planner::{Group, GroupCreation, Outcome, ScaleUp};
 use super::Context;
 use super::failure::Failure;
 use crate::aws::{CloudError, NewGroup, Placement};
+use crate::report::About;
 
 const ATTEMPTS: u32 = 3;
 
@@ -16,10 +17,21 @@ pub(super) async fn scale_up(context: &Context, planned: &ScaleUp) -> Result<(),
             result = raise(context, planned).await;
         }
     }
-    context.report(match result {
-        Ok(()) => Outcome::Grew,
-        Err(_) => Outcome::GrowthFailed(planned.group.clone()),
-    });
+    let (group, about) = (&planned.group, About::Status(planned.group.clone()));
+    match &result {
+        Ok(()) => {
+            context.report(Outcome::Grew(group.clone()));
+            context.events.normal(
+                about,
+                "ScaledUpGroup",
+                format_args!("{group} is raised to {}", planned.to),
+            );
+        }
+        Err(error) => {
+            context.report(Outcome::GrowthFailed(group.clone()));
+            context.events.warning(about, "FailedToScaleUpGroup", format_args!("{group}: {error}"));
+        }
+    }
     Ok(result?)
 }
 
@@ -50,7 +62,7 @@ pub(super) async fn create(
 ) -> Result<(), Failure> {
     let result = send_creation(context, planned, copied).await;
     match &result {
-        Ok(()) => context.report(Outcome::Grew),
+        Ok(()) => context.report(Outcome::Grew(planned.group.clone())),
         // Deleting an empty group frees the quota, so the next loop tries again.
         Err(Failure::Cloud(error)) if error.is_quota() || error.is_transient() => {}
         Err(_) => context.report(Outcome::GrowthFailed(planned.group.clone())),

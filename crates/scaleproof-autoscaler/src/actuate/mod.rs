@@ -29,6 +29,7 @@ use crate::Options;
 use crate::aws::{Cloud, Placement};
 use crate::clock::Clock;
 use crate::observe::ClusterCache;
+use crate::report::Events;
 
 /// The most calls that one action has in flight.
 const CONCURRENT_CALLS: usize = 32;
@@ -40,6 +41,7 @@ pub(crate) struct Context {
     pub(crate) cluster: ClusterCache,
     pub(crate) guards: Guards,
     pub(crate) ledger: Ledger,
+    pub(crate) events: Events,
     pub(crate) clock: Clock,
     pub(crate) options: Options,
     pub(crate) settings: Settings,

@@ -7,12 +7,14 @@ use kube::Api;
 use kube::api::ListParams;
 use scaleproof_fit::Interner;
 use scaleproof_planner::{Node, Outcome, Removal, RemovedNode, Unjoined};
+use tokio::time::Instant;
 use tracing::{info, warn};
 
 use super::failure::Failure;
 use super::ledger::Claim;
 use super::{Context, concurrently, drain, taints};
 use crate::aws::CloudError;
+use crate::report::About;
 
 const RETRIES_WHEN_THROTTLED: u32 = 6;
 
@@ -21,7 +23,14 @@ pub(super) async fn remove(context: &Context, removal: &Removal) -> Result<(), F
     let mut marked = Vec::new();
     let result = attempt(context, &removal.nodes, &mut marked).await;
     if result.as_ref().is_err_and(|failure| !failure.is_change_of_mind()) {
-        context.report(Outcome::RemovalFailed);
+        context.report(Outcome::RemovalFailed(removal.group.clone()));
+    }
+    for node in &removal.nodes {
+        let about = About::Node(node.node.clone());
+        match &result {
+            Ok(()) => context.events.normal(about, "ScaleDown", "its instance is being terminated"),
+            Err(failure) => context.events.warning(about, "ScaleDownFailed", failure),
+        }
     }
     // A mark that cannot be lifted now is found abandoned by a later loop.
     let lifts =
@@ -44,6 +53,9 @@ async fn attempt<'a>(
 
     tokio::time::sleep(context.options.node_delete_delay_after_taint).await;
     drain::drain(context, nodes).await?;
+    if respite(context, nodes).await {
+        drain::drain(context, nodes).await?;
+    }
 
     // Part of an atomic group is of no use, so one failure does not stop the other terminates.
     let results = concurrently(nodes.iter().map(|node| terminate(context, node)).collect()).await;
@@ -57,6 +69,18 @@ async fn attempt<'a>(
         .map(|(node, _)| node)
         .collect();
     Ok(results.into_iter().collect::<Result<(), _>>()?)
+}
+
+/// Waits while an annotation asks for it, up to a limit. Returns whether any did.
+async fn respite(context: &Context, nodes: &[RemovedNode]) -> bool {
+    let (began, mut waited) = (Instant::now(), false);
+    let asks =
+        |node: &RemovedNode| context.cluster.node(&node.node).is_some_and(|n| n.delays_deletion);
+    while began.elapsed() < context.options.node_deletion_delay_timeout && nodes.iter().any(asks) {
+        tokio::time::sleep(context.settings.scan_interval / 2).await;
+        waited = true;
+    }
+    waited
 }
 
 /// Resends the call only after throttling, the one passing failure that is certain to have had no effect.
@@ -85,6 +109,8 @@ pub(super) async fn terminate_unjoined(
         .map(|(unjoined, claim)| async move {
             let _claim = claim;
             info!(group = %unjoined.group, instance = %unjoined.instance, "terminating an instance that never joined");
+            let message = format!("{} of {} never joined", unjoined.instance, unjoined.group);
+            context.events.normal(About::Status(unjoined.group), "DeleteUnregistered", message);
             context.cloud.terminate(&unjoined.instance, unjoined.decrement).await
         })
         .collect();

@@ -2,8 +2,8 @@
 
 use http::StatusCode;
 use k8s_openapi::api::core::v1::{self as core, Taint};
-use kube::Api;
 use kube::api::{Patch, PatchParams};
+use kube::{Api, ResourceExt};
 use scaleproof_fit::{Interner, Name};
 use scaleproof_planner::{HARD_TAINT, Node, RemovedNode, SOFT_TAINT};
 use serde_json::json;
@@ -12,6 +12,8 @@ use super::failure::{Failure, has_status};
 use super::{Context, concurrently};
 
 const ATTEMPTS_ON_CONFLICT: u32 = 5;
+/// On a node that the autoscaler itself has cordoned, so that it lifts no one else's cordon.
+const OWN_CORDON: &str = "scaleproof.dev/cordoned";
 
 /// Puts the hard taint on a node, provided that the live object still agrees with the decision.
 pub(super) async fn mark(context: &Context, planned: &RemovedNode) -> Result<(), Failure> {
@@ -80,7 +82,8 @@ fn taint(context: &Context, key: &str, effect: &str) -> Taint {
     }
 }
 
-/// Changes the taints of the live node, never of a cached one. Returns whether the node exists.
+/// Changes the taints of the live node, never of a cached one, and cordons it along with the hard
+/// one. Returns whether the node exists.
 async fn edit(
     context: &Context,
     name: &str,
@@ -95,14 +98,25 @@ async fn edit(
         let before = node.spec.as_ref().and_then(|spec| spec.taints.as_deref()).unwrap_or_default();
         let mut taints = before.to_vec();
         change(&node, &mut taints)?;
+        let marked = taints.iter().any(|taint| taint.key == HARD_TAINT);
+        let cordoned = node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true));
+        let cordon = match node.annotations().contains_key(OWN_CORDON) {
+            true => (!marked).then_some(false),
+            false => (marked && !cordoned && context.options.cordon_node_before_terminating)
+                .then_some(true),
+        };
         if taints == before {
             return Ok(true);
         }
         // The patch replaces the whole list, so it must fail if anyone has written since the read.
-        let patch = json!({
+        let mut patch = json!({
             "metadata": { "resourceVersion": node.metadata.resource_version },
             "spec": { "taints": taints },
         });
+        if let Some(cordon) = cordon {
+            patch["spec"]["unschedulable"] = cordon.into();
+            patch["metadata"]["annotations"] = json!({OWN_CORDON: cordon.then_some("true")});
+        }
         match nodes.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await {
             Ok(_) => return Ok(true),
             Err(error) if has_status(&error, StatusCode::NOT_FOUND) => return Ok(false),

@@ -1,68 +1,16 @@
 //! The two EC2 calls that are needed, without the very large EC2 SDK.
 
-use std::convert::Infallible;
-
-use aws_config::{BehaviorVersion, SdkConfig};
-use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
-use aws_sdk_autoscaling::config::StalledStreamProtectionConfig;
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
-use aws_sigv4::sign::v4::SigningParams;
-use aws_smithy_async::time::SharedTimeSource;
-use aws_smithy_runtime::client::orchestrator::operation::Operation;
-use aws_smithy_runtime_api::box_error::BoxError;
-use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
-use aws_smithy_types::body::SdkBody;
-use aws_smithy_types::timeout::TimeoutConfig;
 use scaleproof_fit::Resources;
 use scaleproof_planner::Machine;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{CloudError, READ_TIMEOUT, within};
-use crate::Error;
+use super::CloudError;
+use super::service::Service;
 
-const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
-
-pub(super) struct Ec2 {
-    /// Sends a signed request and returns the reply's status and body.
-    transport: Operation<HttpRequest, (u16, String), Infallible>,
-    endpoint: String,
-    region: String,
-    credentials: SharedCredentialsProvider,
-    time: SharedTimeSource,
-}
+pub(super) struct Ec2(pub(super) Service);
 
 impl Ec2 {
-    pub(super) fn new(config: &SdkConfig) -> Result<Self, Error> {
-        let missing = Error::IncompleteAwsConfig;
-        let region = config.region().ok_or(missing("region"))?.to_string();
-        let time = config.time_source().unwrap_or_default();
-        let endpoint = match config.endpoint_url() {
-            Some(url) => url.trim_end_matches('/').to_owned(),
-            None if region.starts_with("cn-") => format!("https://ec2.{region}.amazonaws.com.cn"),
-            None => format!("https://ec2.{region}.amazonaws.com"),
-        };
-        let transport = Operation::builder()
-            .service_name("ec2")
-            .operation_name("query")
-            .behavior_version(BehaviorVersion::latest())
-            .http_client(config.http_client().ok_or(missing("HTTP client"))?)
-            .endpoint_url(&endpoint)
-            .time_source(time.clone())
-            .no_auth()
-            .no_retry()
-            .timeout_config(TimeoutConfig::disabled())
-            .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
-            .serializer(|request: HttpRequest| Ok(request))
-            .deserializer(|reply| {
-                let body = String::from_utf8_lossy(reply.body().bytes().unwrap_or_default());
-                Ok((reply.status().as_u16(), body.into_owned()))
-            })
-            .build();
-        let credentials = config.credentials_provider().ok_or(missing("credentials"))?;
-        Ok(Self { transport, endpoint, region, credentials, time })
-    }
-
     pub(super) async fn machine(&self, instance_type: &str) -> Result<Option<Machine>, CloudError> {
         let reply: InstanceTypes =
             self.query("DescribeInstanceTypes", &[("InstanceType.1", instance_type)]).await?;
@@ -97,38 +45,8 @@ impl Ec2 {
             .extend_pairs([("Action", action), ("Version", "2016-11-15")])
             .extend_pairs(parameters)
             .finish();
-        let exchange = async {
-            let request =
-                self.signed(form).await.map_err(|error| CloudError::uncertain(&*error))?;
-            self.transport.invoke(request).await.map_err(CloudError::uncertain)
-        };
-        let (status, body) = within(READ_TIMEOUT, exchange).await?;
+        let (status, body) = self.0.call("POST", "/", form).await?;
         parse_reply(status, &body)
-    }
-
-    async fn signed(&self, form: String) -> Result<HttpRequest, BoxError> {
-        let identity = self.credentials.provide_credentials().await?.into();
-        let parameters = SigningParams::builder()
-            .identity(&identity)
-            .region(&self.region)
-            .name("ec2")
-            .time(self.time.now())
-            .settings(SigningSettings::default())
-            .build()?;
-        let url = format!("{}/", self.endpoint);
-        let signable = SignableRequest::new(
-            "POST",
-            url,
-            [CONTENT_TYPE].into_iter(),
-            SignableBody::Bytes(form.as_bytes()),
-        )?;
-        let (signature, _) = sign(signable, &parameters.into())?.into_parts();
-
-        let mut request = http::Request::post("/").header("content-length", form.len());
-        for (name, value) in signature.headers().chain([CONTENT_TYPE]) {
-            request = request.header(name, value);
-        }
-        Ok(request.body(SdkBody::from(form))?.try_into()?)
     }
 }
 

@@ -6,7 +6,9 @@
 mod change;
 mod describe;
 mod ec2;
+mod eks;
 mod error;
+mod service;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +23,9 @@ use scaleproof_planner::OWNER_TAG;
 pub(crate) use self::change::NewGroup;
 pub(crate) use self::describe::{Described, MachineSource, Placement};
 use self::ec2::Ec2;
+pub(crate) use self::eks::Nodegroup;
 pub(crate) use self::error::CloudError;
+use self::service::Service;
 use crate::options::{Bounds, TagQuery};
 use crate::{Error, Options};
 
@@ -31,6 +35,7 @@ const READ_TIMEOUT: Duration = Duration::from_secs(120);
 pub(crate) struct Cloud {
     autoscaling: aws_sdk_autoscaling::Client,
     ec2: Ec2,
+    eks: Service,
     named: BTreeMap<String, Bounds>,
     tag_queries: Vec<TagQuery>,
     /// Long, because a write that lands after it was given up for lost is not accounted for.
@@ -48,7 +53,7 @@ impl Cloud {
         if named.is_empty() && tag_queries.is_empty() {
             return Err(Error::NoGroups);
         }
-        let ec2 = Ec2::new(config)?;
+        let (ec2, eks) = (Ec2(Service::new("ec2", config)?), Service::new("eks", config)?);
         let autoscaling = Builder::from(config)
             .behavior_version_latest()
             .retry_config(RetryConfig::disabled())
@@ -56,6 +61,7 @@ impl Cloud {
         Ok(Self {
             autoscaling: aws_sdk_autoscaling::Client::from_conf(autoscaling.build()),
             ec2,
+            eks,
             named,
             tag_queries,
             write_timeout: READ_TIMEOUT.max(options.max_node_provision_time),

@@ -8,26 +8,38 @@ use std::time::Duration;
 use futures::StreamExt;
 use k8s_openapi::api::apps::v1::{ReplicaSet, StatefulSet};
 use k8s_openapi::api::batch::v1::Job;
-use k8s_openapi::api::core::v1::ReplicationController;
+use k8s_openapi::api::core::v1::{
+    ConfigMap, Namespace, PersistentVolume, PersistentVolumeClaim, ReplicationController,
+};
+use k8s_openapi::api::storage::v1 as storage;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client, Resource, ResourceExt};
 use parking_lot::Mutex;
-use scaleproof_fit::Interner;
-use scaleproof_planner::{Budget, Controller, DaemonSet, Node, Pod, Workloads};
+use scaleproof_fit::{AttachLimits, Catalog, Claim, Interner, Labels, Name, StorageClass, Volume};
+use scaleproof_planner::{Budget, Controller, DaemonSet, Expander, Node, Pod, Workloads};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tracing::warn;
 
+use super::priorities::{self, Priorities};
+use crate::Options;
+
 /// The objects of one kind, by namespace and name.
-type Store<T> = Arc<Mutex<BTreeMap<(Option<String>, String), Arc<T>>>>;
+type Store<T> = Arc<Mutex<BTreeMap<(Name, Name), Arc<T>>>>;
 
 pub(crate) struct ClusterCache {
     nodes: Store<Node>,
     pods: Store<Pod>,
     budgets: Store<Budget>,
     daemon_sets: Store<DaemonSet>,
-    controllers: [Store<Controller>; 4],
+    controllers: [Store<(Controller, Option<i32>)>; 4],
+    namespaces: Store<Labels>,
+    claims: Store<Claim>,
+    volumes: Store<Volume>,
+    classes: Store<StorageClass>,
+    attach_limits: Store<AttachLimits>,
+    priorities: Store<Priorities>,
     interner: Arc<Mutex<Interner>>,
 }
 
@@ -35,6 +47,7 @@ impl ClusterCache {
     /// Starts the watches in `tasks`, and returns once each has seen every existing object.
     pub(crate) async fn fill(
         client: &Client,
+        options: &Options,
         retry_after: Duration,
         tasks: &mut JoinSet<()>,
     ) -> Self {
@@ -46,11 +59,30 @@ impl ClusterCache {
             budgets: watches.start(Budget::new),
             daemon_sets: watches.start(DaemonSet::new),
             controllers: [
-                watches.start(controller::<ReplicaSet>),
-                watches.start(controller::<ReplicationController>),
-                watches.start(controller::<StatefulSet>),
-                watches.start(controller::<Job>),
+                watches.start(|set: &ReplicaSet, interner| {
+                    (controller(set, interner), set.spec.as_ref().and_then(|spec| spec.replicas))
+                }),
+                watches.start(|set: &ReplicationController, interner| {
+                    (controller(set, interner), set.spec.as_ref().and_then(|spec| spec.replicas))
+                }),
+                watches.start(|set: &StatefulSet, interner| (controller(set, interner), None)),
+                watches.start(|job: &Job, interner| (controller(job, interner), None)),
             ],
+            namespaces: watches.start(|space: &Namespace, interner| {
+                interner.labels(space.metadata.labels.as_ref())
+            }),
+            claims: watches.start(|claim: &PersistentVolumeClaim, _| claim.into()),
+            volumes: watches.start(|volume: &PersistentVolume, _| volume.into()),
+            classes: watches.start(|class: &storage::StorageClass, _| class.into()),
+            attach_limits: watches.start(|node: &storage::CSINode, _| node.into()),
+            priorities: match options.expander.contains(&Expander::Priority) {
+                false => Store::default(),
+                true => watches.follow(
+                    Api::<ConfigMap>::namespaced(client.clone(), &options.namespace),
+                    &format!("metadata.name={}", priorities::CONFIG_MAP),
+                    |map, _| Priorities::new(map),
+                ),
+            },
             interner: watches.interner.clone(),
         };
         for filled in watches.filled {
@@ -64,6 +96,10 @@ impl ClusterCache {
 
     pub(crate) fn nodes(&self) -> Vec<Arc<Node>> {
         contents(&self.nodes)
+    }
+
+    pub(crate) fn node(&self, name: &Name) -> Option<Arc<Node>> {
+        self.nodes.lock().get(&(Name::default(), name.clone())).cloned()
     }
 
     pub(crate) fn pods(&self) -> Vec<Arc<Pod>> {
@@ -83,6 +119,20 @@ impl ClusterCache {
         }
     }
 
+    pub(crate) fn catalog(&self) -> Catalog {
+        Catalog {
+            namespaces: by_name(&self.namespaces),
+            claims: self.claims.lock().clone().into_iter().collect(),
+            volumes: by_name(&self.volumes),
+            classes: by_name(&self.classes),
+            attach_limits: by_name(&self.attach_limits),
+        }
+    }
+
+    pub(crate) fn priority(&self, group: &str) -> Option<i64> {
+        self.priorities.lock().values().next()?.of(group)
+    }
+
     /// Frees the strings and shapes of objects that are gone.
     pub(crate) fn sweep(&self) {
         self.interner.lock().sweep();
@@ -91,6 +141,10 @@ impl ClusterCache {
 
 fn contents<T>(store: &Store<T>) -> Vec<Arc<T>> {
     store.lock().values().cloned().collect()
+}
+
+fn by_name<T, M: FromIterator<(Name, Arc<T>)>>(store: &Store<T>) -> M {
+    store.lock().iter().map(|((_, name), object)| (name.clone(), object.clone())).collect()
 }
 
 fn controller<K: Resource<DynamicType = ()>>(object: &K, interner: &mut Interner) -> Controller {
@@ -105,22 +159,36 @@ struct Watches<'a> {
     filled: Vec<oneshot::Receiver<()>>,
 }
 
+trait Watched: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static {}
+impl<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static> Watched
+    for K
+{
+}
+
 impl Watches<'_> {
-    fn start<K, T>(&mut self, reduce: fn(&K, &mut Interner) -> T) -> Store<T>
-    where
-        K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
-        T: Send + Sync + 'static,
-    {
+    fn start<K: Watched, T: Send + Sync + 'static>(
+        &mut self,
+        reduce: fn(&K, &mut Interner) -> T,
+    ) -> Store<T> {
+        self.follow(Api::all(self.client.clone()), "", reduce)
+    }
+
+    fn follow<K: Watched, T: Send + Sync + 'static>(
+        &mut self,
+        api: Api<K>,
+        fields: &str,
+        reduce: fn(&K, &mut Interner) -> T,
+    ) -> Store<T> {
         let (announce, filled) = oneshot::channel();
         self.filled.push(filled);
         let shared = Store::default();
         let (store, interner, retry_after) =
             (shared.clone(), self.interner.clone(), self.retry_after);
-        let mut events =
-            watcher::watcher(Api::<K>::all(self.client.clone()), watcher::Config::default())
-                .boxed();
+        let mut events = watcher::watcher(api, watcher::Config::default().fields(fields)).boxed();
         self.tasks.spawn(async move {
-            let key = |object: &K| (object.namespace(), object.name_any());
+            let key = |object: &K| {
+                (object.namespace().unwrap_or_default().into(), object.name_any().into())
+            };
             let entry = |object: K| (key(&object), Arc::new(reduce(&object, &mut interner.lock())));
             let mut announce = Some(announce);
             // A new listing replaces the store only once it is complete.

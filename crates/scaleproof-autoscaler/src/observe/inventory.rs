@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use scaleproof_fit::Name;
-use scaleproof_planner::{Group, Launch, Machine, Settings, Sizing};
+use scaleproof_planner::{EksTraits, Group, Launch, Machine, Settings, Sizing};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::warn;
 
-use crate::aws::{Cloud, CloudError, Described, MachineSource, Placement};
+use crate::aws::{Cloud, CloudError, Described, MachineSource, Nodegroup, Placement};
 
 /// How many scans a known machine, and an unknown one, is trusted before it is looked up again.
 const KNOWN_FOR_SCANS: u32 = 120;
@@ -23,6 +23,7 @@ pub(crate) struct Inventory {
     scan_interval: Duration,
     creatable: Vec<MachineSource>,
     machines: BTreeMap<MachineSource, (Sizing, Instant)>,
+    nodegroups: BTreeMap<Nodegroup, (EksTraits, Instant)>,
     launches: BTreeMap<Name, Vec<Launch>>,
     open: BTreeSet<Question>,
     lookups: JoinSet<Answer>,
@@ -33,11 +34,13 @@ pub(crate) struct Inventory {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Question {
     Machine(MachineSource),
+    Nodegroup(Nodegroup),
     Launches(Name),
 }
 
 enum Answer {
     Machine(MachineSource, Result<Option<Machine>, CloudError>),
+    Nodegroup(Nodegroup, Result<EksTraits, CloudError>),
     Launches(Name, Result<Vec<Launch>, CloudError>),
 }
 
@@ -51,6 +54,7 @@ impl Inventory {
                 .map(|name| MachineSource::InstanceType(name.to_string()))
                 .collect(),
             machines: BTreeMap::new(),
+            nodegroups: BTreeMap::new(),
             launches: BTreeMap::new(),
             open: BTreeSet::new(),
             lookups: JoinSet::new(),
@@ -76,6 +80,12 @@ impl Inventory {
         let mut launches = std::mem::take(&mut self.launches);
         let groups = described.into_iter().map(|Described { mut group, machine, .. }| {
             group.sizing = machine.map_or(Sizing::Unknown, |source| self.sizing(&source));
+            match Nodegroup::of(&group).map(|names| self.nodegroups.get(&names)) {
+                Some(Some((traits, _))) => group.eks = traits.clone(),
+                // Without its taints, the group would be grown for pods that it cannot run.
+                Some(None) => group.sizing = Sizing::Awaited,
+                None => {}
+            }
             group.launches = launches.remove(&group.name).unwrap_or_default();
             group
         });
@@ -107,8 +117,13 @@ impl Inventory {
         }
         let sources = described.iter().filter_map(|d| d.machine.as_ref()).chain(&self.creatable);
         let short = described.iter().filter(|d| d.group.placeholders() > 0);
+        let lifetime = self.scan_interval.saturating_mul(KNOWN_FOR_SCANS);
+        let nodegroups = described.iter().filter_map(|d| Nodegroup::of(&d.group)).filter(|names| {
+            self.nodegroups.get(names).is_none_or(|(_, answered)| answered.elapsed() >= lifetime)
+        });
         let questions: BTreeSet<_> = (sources.filter(|source| !self.is_fresh(source)))
             .map(|source| Question::Machine(source.clone()))
+            .chain(nodegroups.map(Question::Nodegroup))
             .chain(short.map(|d| Question::Launches(d.group.name.clone())))
             .filter(|question| !self.open.contains(question))
             .collect();
@@ -143,6 +158,15 @@ impl Inventory {
                     Err(error) => warn!(%group, %error, "cannot read scaling activities"),
                 }
             }
+            Answer::Nodegroup(names, traits) => {
+                self.open.remove(&Question::Nodegroup(names.clone()));
+                if let Err(error) = &traits {
+                    warn!(?names, %error, "cannot read a managed node group");
+                }
+                if !traits.as_ref().is_err_and(CloudError::is_transient) {
+                    self.nodegroups.insert(names, (traits.unwrap_or_default(), Instant::now()));
+                }
+            }
             Answer::Machine(source, machine) => {
                 self.open.remove(&Question::Machine(source.clone()));
                 if let Err(error) = &machine {
@@ -162,6 +186,9 @@ impl Inventory {
 async fn ask(cloud: Arc<Cloud>, question: Question) -> Answer {
     match question {
         Question::Machine(source) => Answer::Machine(source.clone(), cloud.machine(&source).await),
+        Question::Nodegroup(names) => {
+            Answer::Nodegroup(names.clone(), cloud.eks_traits(&names).await)
+        }
         Question::Launches(group) => Answer::Launches(group.clone(), cloud.launches(&group).await),
     }
 }

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod inventory;
+mod priorities;
 
 pub(crate) use self::cluster::ClusterCache;
 pub(crate) use self::inventory::Inventory;

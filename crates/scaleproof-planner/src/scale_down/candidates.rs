@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::cluster::{Cluster, Site};
-use crate::{Group, HARD_TAINT, Instance, Memory, Pass, Plan, Stay};
+use crate::{Group, HARD_TAINT, Instance, Memory, Pass, Plan, Stay, utilization};
 
 /// Nodes to be simulated as one: an ordinary node, or a whole atomic group.
 pub(super) struct Candidate<'a> {
@@ -38,7 +38,7 @@ pub(super) fn select<'a>(
     for group in &pass.snapshot.groups {
         let atomic = group.is_atomic();
         let at_minimum = group.live() <= group.min || (atomic && group.min > 0);
-        let threshold = group.utilization_threshold(pass.settings);
+        let thresholds = [false, true].map(|gpus| group.utilization_threshold(gpus, pass.settings));
         let mut members = Vec::new();
         let mut first_staying = None;
         for instance in &group.instances {
@@ -46,7 +46,9 @@ pub(super) fn select<'a>(
                 continue;
             };
             let site = &cluster.sites[index];
+            let threshold = thresholds[usize::from(utilization::has_gpus(site))];
             let stay = unavailable(pass, site, memory)
+                .or(plan.status.cluster.unhealthy.then_some(Stay::ClusterUnhealthy))
                 .or(at_minimum.then_some(Stay::GroupMinimum))
                 .or((site.utilization > threshold).then_some(Stay::Utilization(site.utilization)));
             match stay {
@@ -90,7 +92,7 @@ pub(super) fn select<'a>(
 
 /// What rules a node out however little it is used.
 fn unavailable(pass: Pass<'_>, site: &Site<'_>, memory: &Memory) -> Option<Stay> {
-    let Some((group, instance)) = site.member else {
+    let Some((_, instance)) = site.member else {
         return Some(Stay::Unmanaged);
     };
     let node = site.node;
@@ -102,8 +104,10 @@ fn unavailable(pass: Pass<'_>, site: &Site<'_>, memory: &Memory) -> Option<Stay>
         Some(Stay::AbandonedRemoval)
     } else if !instance.state.is_live() {
         Some(Stay::OutOfService)
-    } else if memory.launches.get(&group.name).is_some_and(|h| h.awaits(&instance.id)) {
+    } else if memory.awaits(site) {
         Some(Stay::Starting)
+    } else if !(pass.settings.scale_down && (site.ready || pass.settings.remove_unready)) {
+        Some(Stay::Disabled)
     } else {
         node.opted_out.then_some(Stay::OptedOut)
     }

@@ -76,9 +76,6 @@ impl RemovalCriteria {
     }
 
     fn ripe(&self, unit: &Unneeded, time: Timestamp) -> Result<(), Stay> {
-        if unit.nodes.iter().any(|member| member.node.opted_out) {
-            return Err(Stay::OptedOut);
-        }
         let due = unit.nodes.iter().map(|member| {
             let since = self.unneeded_since.get(member.node.name());
             after(since.copied().unwrap_or(time), member.wait)

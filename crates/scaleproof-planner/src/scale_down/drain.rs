@@ -1,11 +1,10 @@
 //! Which pods may be evicted.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
+use scaleproof_fit::Taint;
 
-use crate::time::after;
+use crate::cluster::hard_taint;
 use crate::{Blocker, Pod, Settings, Workloads};
 
 const BUILT_IN_CONTROLLERS: [&str; 4] =
@@ -29,13 +28,14 @@ pub struct DrainRules<'a> {
     workloads: &'a Workloads,
     budgets_by_namespace: FxHashMap<&'a str, Vec<usize>>,
     allowances: Vec<i32>,
-    stuck_margin: Duration,
+    settings: &'a Settings,
+    hard_taint: Taint,
     now: Timestamp,
 }
 
 impl<'a> DrainRules<'a> {
     /// The rules as they stand at `now`.
-    pub fn new(workloads: &'a Workloads, settings: &Settings, now: Timestamp) -> Self {
+    pub fn new(workloads: &'a Workloads, settings: &'a Settings, now: Timestamp) -> Self {
         let mut budgets_by_namespace = FxHashMap::<_, Vec<_>>::default();
         for (index, budget) in workloads.budgets.iter().enumerate() {
             budgets_by_namespace.entry(&*budget.namespace).or_default().push(index);
@@ -44,30 +44,40 @@ impl<'a> DrainRules<'a> {
             workloads,
             budgets_by_namespace,
             allowances: workloads.budgets.iter().map(|b| b.disruptions_allowed).collect(),
-            stuck_margin: settings.settling_time(),
+            settings,
+            hard_taint: hard_taint(),
             now,
         }
     }
 
     /// Applies the rules to one pod.
     pub fn disposition(&self, pod: &Pod) -> Disposition {
-        if pod.belongs_to_node() || pod.finished || pod.expendable {
+        if pod.belongs_to_node()
+            || pod.finished
+            || pod.is_expendable(self.settings)
+            || pod.is_stuck(self.settings, self.now)
+        {
             return Disposition::Ignore;
         }
-        if let Some(due) = pod.deletion_due {
-            let grace = Duration::from_secs(pod.grace_seconds.into());
-            let stuck = after(due, grace.saturating_add(self.stuck_margin)) < self.now;
-            return if stuck { Disposition::Ignore } else { Disposition::Await };
+        if pod.deletion_due.is_some() {
+            return Disposition::Await;
         }
-        // The annotation vouches for evicting the pod, not for its fitting elsewhere.
+        // The annotation vouches for evicting the pod, not for the eviction working out.
         let protection = match pod.safe_to_evict {
             Some(true) => None,
             Some(false) => Some(Blocker::NotSafeToEvict),
             None => self.protection(pod),
         };
-        protection
-            .or(pod.shape.unevaluated.first().copied().map(Blocker::Unevaluated))
-            .map_or(Disposition::Evict, Disposition::Block)
+        protection.or_else(|| self.obstacle(pod)).map_or(Disposition::Evict, Disposition::Block)
+    }
+
+    /// Whether a daemon pod is given the chance to stop before its node goes.
+    pub fn evicts_daemon(&self, pod: &Pod, node_is_empty: bool) -> bool {
+        let default = match node_is_empty {
+            true => self.settings.drain.evict_daemons_when_empty,
+            false => self.settings.drain.evict_daemons_when_occupied,
+        };
+        pod.is_daemon() && pod.evict_daemon.unwrap_or(default)
     }
 
     /// Counts a planned eviction against the pod's budgets.
@@ -81,27 +91,44 @@ impl<'a> DrainRules<'a> {
         let Some(controller) = &pod.controller else {
             return Some(Blocker::NoController);
         };
-        if !BUILT_IN_CONTROLLERS.contains(&&*controller.kind) {
-            return Some(Blocker::CustomController);
+        let policy = &self.settings.drain;
+        match self.workloads.controllers.get(controller) {
+            Some(Some(replicas)) if *replicas < policy.min_replicas => {
+                return Some(Blocker::FewReplicas);
+            }
+            None if BUILT_IN_CONTROLLERS.contains(&&*controller.kind) => {
+                return Some(Blocker::MissingController);
+            }
+            None if policy.keep_custom_controller_pods => return Some(Blocker::CustomController),
+            _ => {}
         }
-        if !self.workloads.controllers.contains(controller) {
-            return Some(Blocker::MissingController);
-        }
-        if &*pod.namespace == "kube-system" && self.budgets_of(pod).next().is_none() {
+        if policy.keep_system_pods
+            && &*pod.tenant.identity.namespace == "kube-system"
+            && self.budgets_of(pod).next().is_none()
+        {
             return Some(Blocker::SystemPod);
         }
-        if pod.holds_local_data {
-            return Some(Blocker::LocalStorage);
+        (policy.keep_local_storage && pod.holds_local_data).then_some(Blocker::LocalStorage)
+    }
+
+    fn obstacle(&self, pod: &Pod) -> Option<Blocker> {
+        let mut budgets = self.budgets_of(pod);
+        match (budgets.next(), budgets.next()) {
+            (Some(_), Some(_)) => Some(Blocker::SeveralBudgets),
+            (Some(index), None) if self.allowances[index] < 1 => {
+                Some(Blocker::Budget(self.workloads.budgets[index].name.clone()))
+            }
+            _ if pod.tenant.shape.tolerates(&self.hard_taint) => Some(Blocker::ToleratesRemoval),
+            _ => pod.tenant.shape.unevaluated.first().copied().map(Blocker::Unevaluated),
         }
-        let spent = self.budgets_of(pod).find(|&index| self.allowances[index] < 1)?;
-        Some(Blocker::Budget(self.workloads.budgets[spent].name.clone()))
     }
 
     fn budgets_of(&self, pod: &Pod) -> impl Iterator<Item = usize> {
-        let in_namespace = self.budgets_by_namespace.get(&*pod.namespace).into_iter().flatten();
+        let in_namespace =
+            self.budgets_by_namespace.get(&*pod.tenant.identity.namespace).into_iter().flatten();
         in_namespace.copied().filter(|&index| {
             let selector = self.workloads.budgets[index].selector.as_ref();
-            selector.is_some_and(|selector| selector.matches(&pod.labels))
+            selector.is_some_and(|selector| selector.matches(&pod.tenant.identity.labels))
         })
     }
 }

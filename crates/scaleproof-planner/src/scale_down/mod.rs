@@ -19,10 +19,12 @@ pub(crate) fn decide<'a>(
     let unneeded = unneeded::simulate(pass, &candidates, cluster, plan);
     memory.criteria.update(unneeded, headroom(pass, cluster, plan), pass.now);
 
-    plan.cooldown = memory.cooldowns.in_force(pass.now);
+    plan.cooldown = memory.cooldowns.in_force(None, pass.now);
     let mut slots = Slots::free(pass);
     for (unit, verdict) in memory.criteria.removable_at(pass.now) {
-        match verdict.and_then(|()| start(pass, unit, &mut slots, plan)) {
+        let cooldown = memory.cooldowns.in_force(Some(unit.group.clone()), pass.now);
+        let rested = cooldown.or(plan.cooldown).map_or(Ok(()), |_| Err(Stay::Cooldown));
+        match verdict.and(rested).and_then(|()| start(pass, unit, &mut slots, plan)) {
             Ok(removal) => plan.removals.push(removal),
             Err(stay) => {
                 let names = unit.nodes.iter().map(|member| member.node.name().clone());
@@ -30,18 +32,20 @@ pub(crate) fn decide<'a>(
             }
         }
     }
-    if !plan.removals.is_empty() {
-        memory.cooldowns.start(CooldownCause::AfterDelete, pass.now, pass.settings);
+    for Removal { group, .. } in &plan.removals {
+        memory.cooldowns.start(CooldownCause::AfterDelete, group.clone(), pass.now, pass.settings);
     }
-    plan.marks = marks::reconcile(pass, cluster, &memory.criteria, plan);
+    plan.marks = marks::reconcile(pass, cluster, memory, plan);
 }
 
 fn headroom(pass: Pass<'_>, cluster: &Cluster<'_>, plan: &Plan) -> Headroom {
-    let total = cluster.capacity();
+    let total = cluster.totals(|site| !site.leaving && !site.is_abandoned());
     let instances = pass.snapshot.groups.iter().map(|group| {
         let unjoined = plan.unjoined.iter().filter(|u| u.group == group.name).count();
         let surplus = group.surplus(&pass.snapshot.actuation) as usize;
-        (group.name.clone(), surplus.saturating_sub(unjoined))
+        let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
+        let abandoned = sites.filter(|site| site.is_abandoned()).count();
+        (group.name.clone(), surplus.saturating_sub(unjoined + abandoned))
     });
     Headroom {
         instances: instances.collect(),
@@ -52,9 +56,6 @@ fn headroom(pass: Pass<'_>, cluster: &Cluster<'_>, plan: &Plan) -> Headroom {
 
 /// Turns a removable unit into a removal, unless now is the wrong moment.
 fn start(pass: Pass<'_>, unit: &Unneeded, slots: &mut Slots, plan: &Plan) -> Result<Removal, Stay> {
-    if plan.cooldown.is_some() {
-        return Err(Stay::Cooldown);
-    }
     if plan.grows(&unit.group) || pass.snapshot.actuation.growing_to(&unit.group).is_some() {
         return Err(Stay::GroupGrowing);
     }

@@ -57,33 +57,26 @@ fn vacate<'a>(
             match rules.disposition(pod) {
                 Disposition::Ignore => continue,
                 Disposition::Await => {}
-                Disposition::Evict => evicted.push((name, pod)),
+                Disposition::Evict => evicted.push((index, pod)),
                 Disposition::Block(by) => {
                     return Err((name.clone(), Stay::Blocked { pod: pod.id.clone(), by }));
                 }
             }
             pods.push(pod.id.clone());
         }
-        guests.extend(site.guests.iter().map(|&pod| (name, pod)));
+        guests.extend(site.guests.iter().map(|&pod| (index, pod)));
         nodes.push(UnneededNode {
             node: site.node.clone(),
             instance: instance.id.clone(),
             pods,
-            wait: candidate.group.removal_wait(site.node.ready, pass.settings),
+            wait: candidate.group.removal_wait(site.ready, pass.settings),
         });
     }
 
-    let mut moving: Vec<_> = evicted.iter().chain(&guests).collect();
-    moving.sort_by_key(|(_, pod)| {
-        std::cmp::Reverse((pod.shape.requests.cpu_milli, pod.shape.requests.memory))
-    });
-    cluster.attempt(|cluster| {
-        candidate.members.iter().for_each(|&(index, _)| cluster.close(index));
-        match moving.iter().find(|(_, pod)| cluster.place(pod).is_none()) {
-            Some((node, pod)) => Err((Name::clone(node), Stay::NoRoomFor(pod.id.clone()))),
-            None => Ok(()),
-        }
-    })?;
+    let indexes: Vec<_> = candidate.members.iter().map(|(index, _)| *index).collect();
+    if let Err((index, pod)) = cluster.vacate(&indexes, [&evicted[..], &guests].concat()) {
+        return Err((cluster.sites[index].node.name().clone(), Stay::NoRoomFor(pod.id.clone())));
+    }
     evicted.iter().for_each(|(_, pod)| rules.spend(pod));
     Ok(nodes)
 }

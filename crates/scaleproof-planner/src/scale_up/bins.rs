@@ -1,67 +1,86 @@
-//! Packing pods onto copies of a template, largest first.
+//! Packing pods onto new nodes of one group, largest first.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use scaleproof_fit::{Occupancy, Resources, fits};
+use scaleproof_fit::{Layout, Name, Resources};
 
 use super::template::Template;
 use crate::Pod;
-use crate::cluster::{ShapeKey, shares};
+use crate::first_fit::FirstFit;
+use crate::utilization::shares;
 
-/// Up to `limit` new nodes, opened as pods need them.
-pub(super) struct Bins<'t> {
-    template: &'t Template,
-    limit: u32,
-    nodes: Vec<Occupancy>,
-    /// For each shape, how many of `nodes` are known to have no room for it.
-    exhausted: FxHashMap<ShapeKey, usize>,
+/// Pending pods that can stand in for each other.
+pub(super) struct Batch<'a> {
+    /// Those that have no node to wait for yet.
+    pub(super) pods: Vec<&'a Pod>,
+    /// The group whose upcoming nodes they were last counted on.
+    pub(super) promised: Option<Name>,
 }
 
-impl<'t> Bins<'t> {
-    pub(super) fn new(template: &'t Template, limit: u32) -> Self {
-        Self { template, limit, nodes: Vec::new(), exhausted: FxHashMap::default() }
+pub(super) fn batches<'a>(pods: Vec<&'a Pod>, promises: &BTreeMap<Name, Name>) -> Vec<Batch<'a>> {
+    let (mut batches, mut places) = (Vec::new(), FxHashMap::default());
+    for pod in pods {
+        let promised = promises.get(&pod.id);
+        let kind = (Arc::as_ptr(&pod.tenant.shape), Arc::as_ptr(&pod.tenant.identity), promised);
+        let place = *places.entry(kind).or_insert(batches.len());
+        if place == batches.len() {
+            batches.push(Batch { pods: Vec::new(), promised: promised.cloned() });
+        }
+        batches[place].pods.push(pod);
     }
+    batches
+}
 
-    /// Packs as many of `pods` as fit, and returns those.
-    pub(super) fn fill<'p>(&mut self, pods: impl Iterator<Item = &'p Pod>) -> Vec<&'p Pod> {
-        let mut pods: Vec<_> = pods.filter(|pod| self.template.fits(&pod.shape).is_ok()).collect();
-        pods.sort_by_cached_key(|pod| {
-            let (cpu, memory) = shares(&pod.shape.requests, &self.template.node.allocatable);
-            Reverse((cpu + memory).to_bits())
-        });
-        pods.retain(|pod| self.pack(pod));
-        pods
+/// What came of one round of packing.
+#[derive(Default)]
+pub(super) struct Packed {
+    /// How many nodes were opened.
+    pub(super) nodes: u32,
+    /// For the batches at these places, how many pods from their ends got a node.
+    pub(super) taken: Vec<(usize, usize)>,
+    pub(super) requested: Resources,
+}
+
+impl Packed {
+    pub(super) fn pods(&self) -> usize {
+        self.taken.iter().map(|(_, count)| count).sum()
     }
+}
 
-    pub(super) fn used(&self) -> u32 {
-        u32::try_from(self.nodes.len()).unwrap_or(u32::MAX)
-    }
-
-    /// The idle share of cpu plus the idle share of memory, if `count` nodes are added.
-    pub(super) fn waste(&self, count: u32) -> f64 {
-        let mut requested = Resources::default();
-        self.nodes.iter().for_each(|node| requested.add(node.requested()));
-        let (cpu, memory) = shares(&requested, &self.template.node.capacity);
-        2.0 - (cpu + memory) / f64::from(count.max(1))
-    }
-
-    fn pack(&mut self, pod: &Pod) -> bool {
-        let exhausted = self.exhausted.entry(Arc::as_ptr(&pod.shape)).or_default();
-        while let Some(occupancy) = self.nodes.get_mut(*exhausted) {
-            if fits(&pod.shape, &self.template.node, occupancy).is_ok() {
-                occupancy.add(&pod.shape);
-                return true;
+/// Packs the batches at the `wanted` places onto the `opened` nodes, and up to `limit` more.
+pub(super) fn pack<'a>(
+    layout: &mut Layout<'a>,
+    template: &'a Template,
+    opened: &mut FirstFit,
+    limit: u32,
+    batches: &[Batch<'a>],
+    wanted: &[usize],
+) -> Packed {
+    let mut order = wanted.to_vec();
+    order.sort_by_cached_key(|&place| {
+        let size = |pod: &&Pod| shares(&pod.tenant.shape.requests, &template.node.allocatable);
+        let (cpu, memory) = batches[place].pods.first().map(size).unwrap_or_default();
+        Reverse((cpu + memory).to_bits())
+    });
+    let mut packed = Packed::default();
+    for place in order {
+        let mut count = 0;
+        for pod in batches[place].pods.iter().rev().map(|pod| &pod.tenant) {
+            let mut node = opened.find(layout, pod, |_| true);
+            if node.is_none() && packed.nodes < limit {
+                node = template.open_for(pod, opened.nodes.len(), layout).ok();
+                opened.nodes.extend(node);
+                packed.nodes += u32::from(node.is_some());
             }
-            *exhausted += 1;
+            let Some(node) = node else { break };
+            layout.bind(node, pod);
+            packed.requested.add(&pod.shape.requests);
+            count += 1;
         }
-        if self.used() >= self.limit {
-            return false;
-        }
-        let mut occupancy = self.template.daemons.clone();
-        occupancy.add(&pod.shape);
-        self.nodes.push(occupancy);
-        true
+        packed.taken.extend((count > 0).then_some((place, count)));
     }
+    packed
 }

@@ -2,41 +2,46 @@
 
 use std::cmp::Reverse;
 
-use crate::cluster::Cluster;
-use crate::{Plan, Pod, Wait};
+use crate::cluster::{Cluster, size};
+use crate::time::after;
+use crate::{Pass, Plan, Pod, Wait};
 
 /// Reserves room on existing nodes for every pod that is about to need it, and returns the
 /// unschedulable pods for which there is none.
 pub(super) fn place_on_existing_nodes<'a>(
+    pass: Pass<'a>,
     cluster: &mut Cluster<'a>,
     plan: &mut Plan,
 ) -> Vec<&'a Pod> {
     let mut unbound = std::mem::take(&mut cluster.unbound);
-    unbound.sort_by_key(|pod| {
-        let requests = &pod.shape.requests;
-        (pod.nominated_node.is_none(), Reverse((requests.cpu_milli, requests.memory)))
-    });
-    unbound.retain(|pod| match wait_without_scale_up(cluster, pod) {
+    unbound.sort_by_key(|pod| (pod.nominated_node.is_none(), Reverse(size(pod))));
+    unbound.retain(|pod| match wait_without_scale_up(pass, cluster, pod) {
         Some(wait) => {
             plan.waiting.insert(pod.id.clone(), wait);
             false
         }
         None => true,
     });
-
     // The pods of a drain in flight have a claim on the room that their removal counted on.
-    let displaced: Vec<_> = (cluster.sites.iter().filter(|site| site.leaving))
-        .flat_map(|site| site.residents.iter().copied())
-        .filter(|pod| !pod.belongs_to_node() && pod.deletion_due.is_none())
-        .collect();
-    for pod in displaced {
-        cluster.place(pod);
+    for index in 0..cluster.sites.len() {
+        let site = &cluster.sites[index];
+        let displaced: Vec<_> = (site.residents.iter().copied())
+            .filter(|pod| site.leaving && !pod.belongs_to_node())
+            .collect();
+        displaced.iter().for_each(|pod| cluster.layout.unbind(index, &pod.tenant));
+        for pod in displaced.into_iter().filter(|pod| pod.deletion_due.is_none()) {
+            cluster.place(pod);
+        }
     }
     unbound
 }
 
-fn wait_without_scale_up<'a>(cluster: &mut Cluster<'a>, pod: &'a Pod) -> Option<Wait> {
-    if pod.expendable {
+fn wait_without_scale_up<'a>(
+    pass: Pass<'a>,
+    cluster: &mut Cluster<'a>,
+    pod: &'a Pod,
+) -> Option<Wait> {
+    if pod.is_expendable(pass.settings) {
         return Some(Wait::Expendable);
     }
     if pod.belongs_to_node() {
@@ -45,13 +50,19 @@ fn wait_without_scale_up<'a>(cluster: &mut Cluster<'a>, pod: &'a Pod) -> Option<
     if pod.gated {
         return Some(Wait::Scheduler);
     }
+    let fits =
+        |cluster: &Cluster, index: usize| Wait::FitsNode(cluster.sites[index].node.name().clone());
     if let Some(index) = pod.nominated_node.as_ref().and_then(|name| cluster.index_of_node(name)) {
-        return Some(Wait::FitsNode(cluster.host(index, pod).name().clone()));
+        cluster.host(index, pod);
+        return Some(fits(cluster, index));
     }
-    match (cluster.place(pod), pod.shape.unevaluated.first()) {
-        _ if !pod.unschedulable => Some(Wait::Scheduler),
+    let growth = &pass.settings.growth;
+    let examined = pod.unschedulable || growth.bypassed_schedulers.contains(&pod.scheduler);
+    let due = after(pod.created, growth.pod_delay.max(pod.scale_up_delay));
+    match (cluster.place(pod), pod.tenant.shape.unevaluated.first()) {
+        _ if !examined => Some(Wait::Scheduler),
         (Some(_), Some(&constraint)) => Some(Wait::Unevaluated(constraint)),
-        (Some(node), None) => Some(Wait::FitsNode(node.name().clone())),
-        (None, _) => None,
+        (Some(index), None) => Some(fits(cluster, index)),
+        (None, _) => (pass.now < due).then_some(Wait::TooNewUntil(due)),
     }
 }

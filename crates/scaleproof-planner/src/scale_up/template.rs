@@ -4,41 +4,41 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use scaleproof_fit::{
-    Labels, Misfit, Name, NodeShape, Occupancy, PodShape, Taint, TaintEffect, admits, fits,
+    AttachLimits, Labels, Layout, Misfit, Name, NodeShape, Taint, TaintEffect, Tenant, admits,
 };
 
 use crate::cluster::{Cluster, Site};
-use crate::{Controller, Group, HARD_TAINT, Machine, Pass, SOFT_TAINT, Sizing};
+use crate::objects::is_startup_taint;
+use crate::{
+    Controller, EksTraits, Group, HARD_TAINT, Machine, Pass, SOFT_TAINT, Settings, Sizing,
+};
 
-const NEW_NODE_NAME: &str = "new-node";
 const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 const DEFAULT_POD_SLOTS: i64 = 110;
-
 /// Taints that tell of one node's state, not of its group.
-const PASSING_TAINT_PREFIXES: [&str; 7] = [
+const PASSING_TAINT_PREFIXES: [&str; 5] = [
     HARD_TAINT,
     SOFT_TAINT,
     "node.kubernetes.io/",
     "node.cloudprovider.kubernetes.io/",
-    "ignore-taint.cluster-autoscaler.kubernetes.io/",
-    "startup-taint.cluster-autoscaler.kubernetes.io/",
     "status-taint.cluster-autoscaler.kubernetes.io/",
 ];
 
 /// A new node, with the pods that every node of its group runs.
+#[derive(Debug, Clone)]
 pub(super) struct Template {
+    /// It has its group's name.
     pub(super) node: NodeShape,
-    pub(super) daemons: Occupancy,
+    attach_limits: Option<Arc<AttachLimits>>,
+    daemons: Vec<(Option<Controller>, Tenant)>,
 }
 
 /// A real node of a group. It is remembered, because it knows better than the instance type what
 /// is allocatable, until the group is changed to launch something else.
 #[derive(Debug, Clone)]
 pub(crate) struct Sample {
-    node: NodeShape,
-    daemons: Vec<(Option<Controller>, Arc<PodShape>)>,
-    sizing: Sizing,
-    tags: BTreeMap<String, String>,
+    template: Template,
+    recipe: (Sizing, BTreeMap<String, String>, EksTraits),
 }
 
 impl Template {
@@ -48,68 +48,78 @@ impl Template {
         cluster: &Cluster<'_>,
         samples: &mut BTreeMap<Name, Sample>,
     ) -> Option<Self> {
+        let recipe = (group.sizing.clone(), group.tags.clone(), group.eks.clone());
         let healthy = (group.instances.iter())
             .filter_map(|instance| cluster.site_of(instance))
-            .filter(|site| site.node.ready && !site.leaving && !site.node.shape.cordoned);
+            .filter(|site| site.ready && !site.leaving && !site.node.shape.cordoned);
         // A taint that only some nodes have was put there by hand, and new nodes will lack it.
-        if let Some(site) = healthy.min_by_key(|site| lasting_taints(&site.node.shape).count()) {
-            samples.insert(group.name.clone(), Sample::new(site, group));
+        let lasting = |site: &&Site| {
+            site.node.shape.taints.iter().filter(|taint| lasts(taint, pass.settings)).count()
+        };
+        if let Some(site) = healthy.min_by_key(lasting) {
+            let sample = Sample { template: Self::sampled(pass, site), recipe: recipe.clone() };
+            samples.insert(group.name.clone(), sample);
         }
-        let sample =
-            samples.get(&group.name).filter(|s| s.sizing == group.sizing && s.tags == group.tags);
-        match (sample, &group.sizing) {
-            (Some(sample), _) => Some(Self::new(pass, sample.node.clone(), &sample.daemons)),
-            (None, Sizing::Known(machine)) => Some(Self::new(pass, described(group, machine), &[])),
-            (None, _) => None,
+        let sample = samples.get(&group.name).filter(|sample| sample.recipe == recipe);
+        let mut template = match (sample, &group.sizing) {
+            (Some(sample), _) => sample.template.clone(),
+            (None, Sizing::Known(machine)) => {
+                Self { node: described(group, machine), attach_limits: None, daemons: Vec::new() }
+            }
+            (None, _) => return None,
+        };
+        template.node.name = group.name.clone();
+        template.node.taints.retain(|taint| lasts(taint, pass.settings));
+        template.match_daemon_sets(pass);
+        Some(template)
+    }
+
+    fn sampled(pass: Pass<'_>, site: &Site<'_>) -> Self {
+        let daemons =
+            site.residents.iter().filter(|pod| pod.belongs_to_node() && pod.deletion_due.is_none());
+        Self {
+            node: NodeShape::clone(&site.node.shape),
+            attach_limits: pass.snapshot.catalog.attach_limits.get(site.node.name()).cloned(),
+            daemons: daemons.map(|pod| (pod.controller.clone(), pod.tenant.clone())).collect(),
         }
     }
 
     /// Daemon sets count even where the sample, having just joined, does not run them yet.
-    fn new(
-        pass: Pass<'_>,
-        node: NodeShape,
-        sampled: &[(Option<Controller>, Arc<PodShape>)],
-    ) -> Self {
-        let mut daemons = Occupancy::default();
-        sampled.iter().for_each(|(_, shape)| daemons.add(shape));
+    fn match_daemon_sets(&mut self, pass: Pass<'_>) {
         for set in &pass.snapshot.workloads.daemon_sets {
-            let counted = sampled.iter().any(|(owner, _)| owner.as_ref() == Some(&set.controller));
-            if !counted && admits(&set.shape, &node).is_ok() {
-                daemons.add(&set.shape);
+            let owner = Some(set.controller.clone());
+            if self.daemons.iter().all(|(other, _)| *other != owner)
+                && admits(&set.pod.shape, &self.node).is_ok()
+            {
+                self.daemons.push((owner, set.pod.clone()));
             }
         }
-        Self { node, daemons }
     }
 
-    pub(super) fn fits(&self, pod: &PodShape) -> Result<(), Misfit> {
-        fits(pod, &self.node, &self.daemons)
-    }
-}
-
-impl Sample {
-    fn new(site: &Site<'_>, group: &Group) -> Self {
-        let shape = &site.node.shape;
-        let mut labels = Labels::clone(&shape.labels);
-        labels.insert(HOSTNAME_LABEL.into(), NEW_NODE_NAME.into());
-        let daemons =
-            site.residents.iter().filter(|pod| pod.belongs_to_node() && pod.deletion_due.is_none());
-        Self {
-            node: NodeShape {
-                name: NEW_NODE_NAME.into(),
-                labels: Arc::new(labels),
-                taints: lasting_taints(shape).cloned().collect(),
-                ..shape.clone()
-            },
-            daemons: daemons.map(|pod| (pod.controller.clone(), pod.shape.clone())).collect(),
-            sizing: group.sizing.clone(),
-            tags: group.tags.clone(),
-        }
+    /// Adds the group's new node of this number to a layout, if the pod fits on it.
+    pub(super) fn open_for<'a>(
+        &'a self,
+        pod: &'a Tenant,
+        number: usize,
+        layout: &mut Layout<'a>,
+    ) -> Result<usize, Misfit> {
+        // No real node can have a slash in its name.
+        let name = Name::from(format!("{}/{number}", self.node.name));
+        let mut labels = Labels::clone(&self.node.labels);
+        labels.insert(HOSTNAME_LABEL.into(), name.clone());
+        let node = NodeShape { name, labels: labels.into(), ..self.node.clone() };
+        let checkpoint = layout.checkpoint();
+        let index = layout.add_new_node(node.into(), self.attach_limits.clone());
+        self.daemons.iter().for_each(|(_, daemon)| layout.bind(index, daemon));
+        let demand = layout.demand(pod);
+        layout.fits(&demand, index).map(|()| index).inspect_err(|_| layout.roll_back(checkpoint))
     }
 }
 
-fn lasting_taints(node: &NodeShape) -> impl Iterator<Item = &Taint> {
-    (node.taints.iter())
-        .filter(|taint| !PASSING_TAINT_PREFIXES.iter().any(|p| taint.key.starts_with(p)))
+fn lasts(taint: &Taint, settings: &Settings) -> bool {
+    !(PASSING_TAINT_PREFIXES.iter().any(|prefix| taint.key.starts_with(prefix))
+        || settings.status_taints.contains(&taint.key)
+        || is_startup_taint(&taint.key, settings))
 }
 
 /// A node as the instance type and the group's tags describe it. Malformed tags are skipped.
@@ -121,7 +131,7 @@ fn described(group: &Group, machine: &Machine) -> NodeShape {
     }
 
     let mut labels = vec![
-        (HOSTNAME_LABEL, NEW_NODE_NAME),
+        (HOSTNAME_LABEL, &*group.name),
         ("kubernetes.io/os", "linux"),
         ("kubernetes.io/arch", &machine.architecture),
         ("node.kubernetes.io/instance-type", &machine.instance_type),
@@ -129,9 +139,11 @@ fn described(group: &Group, machine: &Machine) -> NodeShape {
     if let Some(zone) = group.zones.first() {
         let region = zone.trim_end_matches(|c: char| c.is_ascii_lowercase());
         labels.push(("topology.kubernetes.io/zone", zone));
+        labels.push(("topology.ebs.csi.aws.com/zone", zone));
         labels.push(("topology.kubernetes.io/region", region));
     }
     labels.extend(group.template_tags("label"));
+    labels.extend(group.eks.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())));
 
     let taints = group.template_tags("taint").filter_map(|(key, tag)| {
         let (value, effect) = tag.split_once(':')?;
@@ -142,9 +154,9 @@ fn described(group: &Group, machine: &Machine) -> NodeShape {
         })
     });
     NodeShape {
-        name: NEW_NODE_NAME.into(),
+        name: group.name.clone(),
         labels: Arc::new(labels.into_iter().map(|(k, v)| (k.into(), v.into())).collect()),
-        taints: taints.collect(),
+        taints: taints.chain(group.eks.taints.iter().cloned()).collect(),
         cordoned: false,
         allocatable: capacity.clone(),
         capacity,

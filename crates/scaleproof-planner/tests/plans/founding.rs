@@ -23,7 +23,7 @@ fn removal_criteria_apply_node_by_node() {
         .tags
         .insert(format!("{OPTIONS}/scaledownunneededtime"), "1h".into());
     stage.node(0).opted_out = true;
-    stage.node(1).ready = false;
+    stage.node(1).healthy = false;
     stage.plan(0);
     stage.pod("visitor", "3", "a-2");
     stage.plan(300);
@@ -42,7 +42,7 @@ fn an_empty_owned_group_goes_in_a_cooldown_but_not_in_a_drain() {
         stage.group(name, 0, nodes, 9).tags.insert(OWNER_TAG.into(), owner.into());
     }
     stage.pod("big", "10", "");
-    stage.memory.record(Outcome::Grew, at(300), &stage.settings);
+    stage.memory.record(Outcome::Grew("used".into()), at(300), &stage.settings);
     assert_yaml_snapshot!(stage.ripe_plan());
     stage.deleting("i-used-0", true);
     assert!(stage.plan(RIPE).group_deletions.is_empty());

@@ -73,9 +73,12 @@ fn only_recorded_protection_is_lifted_once_the_cloud_has_settled() {
     let group = stage.group("a", 0, 2, 9);
     group.instances.iter_mut().for_each(|instance| instance.protected = true);
     stage.snapshot.guarded.insert("a".into(), vec!["i-a-1".into()]);
-    assert_eq!((stage.plan(0).protection_lifts, stage.plan(29).protection_lifts), (vec![], vec![]));
+    assert_eq!(
+        (stage.plan(0).protection_lifts, stage.plan(299).protection_lifts),
+        (vec![], vec![])
+    );
     stage.snapshot.groups[0].desired = 1;
-    assert_eq!(stage.plan(30).protection_lifts, []);
+    assert_eq!(stage.plan(300).protection_lifts, []);
     stage.snapshot.groups[0].desired = 2;
-    assert_eq!(stage.plan(40).protection_lifts[0].instances, ["i-a-1".into()]);
+    assert_eq!(stage.plan(310).protection_lifts[0].instances, ["i-a-1".into()]);
 }

@@ -12,7 +12,7 @@ use crate::stage::*;
 fn protected_pods_keep_their_node() {
     let safe = |value| json!({"cluster-autoscaler.kubernetes.io/safe-to-evict": value});
     let owner = |kind| json!([{"apiVersion": "v1", "kind": kind, "name": "x", "uid": "u", "controller": true}]);
-    let claim = json!([{"name": "v", "persistentVolumeClaim": {"claimName": "c"}}]);
+    let disk = json!([{"name": "v", "awsElasticBlockStore": {"volumeID": "c"}}]);
     for (part, field, value, blocker) in [
         ("metadata", "annotations", safe("true"), None),
         ("metadata", "annotations", safe("false"), Some(Blocker::NotSafeToEvict)),
@@ -21,7 +21,7 @@ fn protected_pods_keep_their_node() {
         ("metadata", "ownerReferences", owner("Job"), Some(Blocker::MissingController)),
         ("metadata", "ownerReferences", owner("Rollout"), Some(Blocker::CustomController)),
         ("spec", "volumes", json!([{"name": "v", "emptyDir": {}}]), Some(Blocker::LocalStorage)),
-        ("spec", "volumes", claim, Some(Blocker::Unevaluated(Unevaluated::VolumeClaim))),
+        ("spec", "volumes", disk, Some(Blocker::Unevaluated(Unevaluated::InlineDisk))),
     ] {
         let mut stage = Stage::new();
         stage.group("a", 0, 2, 9);
@@ -69,7 +69,7 @@ fn a_hard_taint_is_lifted_only_if_its_removal_was_abandoned() {
     stage.node(3).instance = None;
     let taint =
         Taint { key: HARD_TAINT.into(), value: "0".into(), effect: TaintEffect::NoSchedule };
-    (0..4).for_each(|index| stage.node(index).shape.taints.push(taint.clone()));
+    (0..4).for_each(|index| Arc::make_mut(&mut stage.node(index).shape).taints.push(taint.clone()));
     let plan = stage.ripe_plan();
     assert_eq!((removed(&plan), &plan.marks.lift_hard), (vec![], &vec!["a-0".into()]));
 }

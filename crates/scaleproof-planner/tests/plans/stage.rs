@@ -40,6 +40,36 @@ impl Stage {
             unneeded_time: minutes(10),
             unready_time: minutes(20),
             utilization_threshold: 0.5,
+            gpu_utilization_threshold: 0.5,
+            ignore_daemon_utilization: false,
+            ignore_mirror_utilization: false,
+            scale_down: true,
+            remove_unready: true,
+            drain: DrainPolicy {
+                keep_system_pods: true,
+                keep_local_storage: true,
+                keep_custom_controller_pods: true,
+                min_replicas: 0,
+                evict_daemons_when_occupied: true,
+                evict_daemons_when_empty: false,
+            },
+            growth: GrowthPolicy {
+                pod_delay: Duration::ZERO,
+                bypassed_schedulers: Vec::new(),
+                expanders: vec![Expander::LeastWaste],
+                balance: None,
+                max_order: 1000,
+                max_nodes: None,
+                enforce_minimum: false,
+                from_nothing: true,
+            },
+            expendable_below: -10,
+            startup_taints: Vec::new(),
+            status_taints: Vec::new(),
+            tolerated_unready: 3,
+            tolerated_unready_percent: 45.0,
+            local_cooldowns: false,
+            max_soft_marks: 10,
             delay_after_add: minutes(10),
             delay_after_delete: Duration::ZERO,
             delay_after_failure: minutes(3),
@@ -55,7 +85,10 @@ impl Stage {
         };
         let (mut snapshot, mut interner) = (Snapshot::default(), Interner::default());
         let web = from_value(json!({"namespace": "default", "name": "web"})).unwrap();
-        snapshot.workloads.controllers.insert(Controller::new("ReplicaSet", &web, &mut interner));
+        snapshot
+            .workloads
+            .controllers
+            .insert(Controller::new("ReplicaSet", &web, &mut interner), None);
         Self { snapshot, memory: Memory::default(), settings, interner }
     }
 

@@ -123,8 +123,12 @@ impl Cloud {
 
     pub(super) fn delete_group(&mut self, call: &AwsCall) -> AwsResult<Value> {
         call.accept_only(&["AutoScalingGroupName", "ForceDelete"])?;
-        let (name, now) = (call.required("AutoScalingGroupName")?, self.clock.now());
         let force = call.parsed("ForceDelete")?.unwrap_or(false);
+        self.remove_group(call.required("AutoScalingGroupName")?, force).map(|()| Value::Null)
+    }
+
+    pub fn remove_group(&mut self, name: &str, force: bool) -> AwsResult<()> {
+        let now = self.clock.now();
         let group = self.group_mut(name)?;
         if !force && !group.instances().is_empty() {
             return Err(AwsError::new(
@@ -139,6 +143,6 @@ impl Cloud {
         let last_facts = std::mem::take(&mut group.journal);
         self.journal.extend(last_facts.into_iter().chain([Event::GroupGone(name.to_owned())]));
         self.groups.remove(name);
-        Ok(Value::Null)
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::group::{Activity, Group, LaunchSource};
-use super::{ACCOUNT, AwsError, AwsResult, Cloud, REGION, ZONE, ec2};
+use super::{ACCOUNT, AwsError, AwsResult, Cloud, REGION, ec2};
 use crate::clock::aws_time;
 use crate::trace::{AwsCall, InstanceFact};
 
@@ -134,7 +134,7 @@ fn describe_group(group: &Group, with_instances: bool) -> Value {
         "MinSize": size.min,
         "MaxSize": size.max,
         "DesiredCapacity": size.desired,
-        "AvailabilityZones": [ZONE],
+        "AvailabilityZones": [group.traits.zone],
         "CreatedTime": aws_time(group.created),
         "DefaultCooldown": 300,
         "HealthCheckType": "EC2",
@@ -161,7 +161,7 @@ pub(super) fn describe_instance(group: &Group, instance: &InstanceFact) -> Value
     json!({
         "InstanceId": instance.id,
         "InstanceType": group.instance_type.name,
-        "AvailabilityZone": ZONE,
+        "AvailabilityZone": group.traits.zone,
         "HealthStatus": "Healthy",
         "LifecycleState": instance.state,
         "ProtectedFromScaleIn": instance.protected,

@@ -28,7 +28,8 @@ pub(super) fn describe_instance_types(call: &AwsCall) -> AwsResult<Value> {
                 "instanceType": each.name,
                 "vCpuInfo": {"defaultVCpus": each.cpus},
                 "memoryInfo": {"sizeInMiB": each.memory_mib},
-                "processorInfo": {"supportedArchitectures": ["x86_64"]},
+                "processorInfo": {"supportedArchitectures": [if each.arm { "arm64" } else { "x86_64" }]},
+                "gpuInfo": (each.gpus > 0).then(|| json!({"gpus": [{"manufacturer": "NVIDIA", "count": each.gpus}]})),
             })
         });
     Ok(json!({"instanceTypeSet": types.collect::<Value>()}))

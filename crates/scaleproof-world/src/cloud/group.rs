@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
 
-use super::{AwsError, AwsResult, InstanceType, ZONE};
+use super::{AwsError, AwsResult, InstanceType, Mishap, NodeTraits};
 use crate::trace::{Event, GroupFact, InstanceFact, InstanceState, Seq};
 
 /// Activities kept for each group: two of the largest pages.
@@ -43,6 +43,11 @@ pub(crate) enum LaunchSource {
 pub(crate) struct Group {
     pub name: String,
     pub instance_type: &'static InstanceType,
+    pub traits: NodeTraits,
+    /// What goes wrong with its next instances, in turn.
+    pub mishaps: VecDeque<Mishap>,
+    /// Whether its instances linger in `Terminating`, as under a lifecycle hook.
+    pub slow_to_shut_down: bool,
     pub source: LaunchSource,
     pub tags: BTreeMap<String, String>,
     pub created: Timestamp,
@@ -89,6 +94,9 @@ impl Group {
         Ok(Self {
             name,
             instance_type,
+            traits: NodeTraits::default(),
+            mishaps: VecDeque::new(),
+            slow_to_shut_down: false,
             source,
             tags: BTreeMap::new(),
             created,
@@ -149,6 +157,12 @@ impl Group {
         )))
     }
 
+    /// Desired capacity is dragged into the new range.
+    pub fn set_bounds(&mut self, min: usize, max: usize) -> AwsResult<()> {
+        (self.min, self.max) = (min, max);
+        self.set_desired(self.desired.max(min).min(max))
+    }
+
     pub fn launch(&mut self, id: String, node: String, state: InstanceState, at: Timestamp) {
         self.log(at, format!("Launching a new EC2 instance: {id}"), None);
         let instance = InstanceFact { id, group: self.name.clone(), node, state, protected: false };
@@ -158,9 +172,9 @@ impl Group {
 
     pub fn fail_launch(&mut self, at: Timestamp) {
         let reason = format!(
-            "We currently do not have sufficient {} capacity in the Availability Zone you requested ({ZONE}). \
+            "We currently do not have sufficient {} capacity in the Availability Zone you requested ({}). \
              Launching EC2 instance failed.",
-            self.instance_type.name
+            self.instance_type.name, self.traits.zone
         );
         self.log(
             at,

@@ -9,10 +9,14 @@ pub struct InstanceType {
     pub cpus: u32,
     /// Its memory.
     pub memory_mib: u32,
+    /// Its NVIDIA GPUs.
+    pub gpus: u32,
+    /// Whether its processor is an Arm one.
+    pub arm: bool,
 }
 
 const fn offer(name: &'static str, cpus: u32, memory_gib: u32) -> InstanceType {
-    InstanceType { name, cpus, memory_mib: memory_gib * 1024 }
+    InstanceType { name, cpus, memory_mib: memory_gib * 1024, gpus: 0, arm: false }
 }
 
 impl InstanceType {
@@ -22,11 +26,14 @@ impl InstanceType {
         offer("c5.xlarge", 4, 8),
         offer("c5.2xlarge", 8, 16),
         offer("c5.4xlarge", 16, 32),
+        InstanceType { gpus: 1, ..offer("g4dn.xlarge", 4, 16) },
+        InstanceType { gpus: 4, ..offer("g4dn.12xlarge", 48, 192) },
         offer("m5.large", 2, 8),
         offer("m5.xlarge", 4, 16),
         offer("m5.2xlarge", 8, 32),
         offer("m5.4xlarge", 16, 64),
         offer("m5.8xlarge", 32, 128),
+        InstanceType { arm: true, ..offer("m6g.xlarge", 4, 16) },
         offer("r5.large", 2, 16),
         offer("r5.xlarge", 4, 32),
         offer("r5.2xlarge", 8, 64),

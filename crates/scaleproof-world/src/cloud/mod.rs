@@ -3,10 +3,12 @@
 mod change;
 mod describe;
 mod ec2;
+pub(crate) mod eks;
 mod emulator;
 mod group;
 mod instance_types;
 mod query;
+mod traits;
 
 use std::collections::BTreeMap;
 
@@ -17,12 +19,13 @@ pub(crate) use self::group::{Arrival, Group, LaunchSource};
 pub use self::instance_types::InstanceType;
 pub use self::query::AwsError;
 pub(crate) use self::query::AwsResult;
+pub use self::traits::{Mishap, NodeTraits, Taint};
 use crate::Clock;
 use crate::trace::{AwsCall, AwsService, Event};
 
 /// The region that everything is in.
 pub const REGION: &str = "us-east-1";
-/// The zone that everything is in.
+/// The zone of whatever is not given another.
 pub const ZONE: &str = "us-east-1a";
 const ACCOUNT: &str = "000000000000";
 /// AWS's default quota of groups in a region.
@@ -61,9 +64,9 @@ impl Cloud {
         }
     }
 
-    /// Carries out a call and returns the XML of its reply.
+    /// Carries out a call and returns the body of its reply.
     pub fn serve(&mut self, call: &AwsCall) -> AwsResult<String> {
-        use AwsService::{AutoScaling, Ec2};
+        use AwsService::{AutoScaling, Ec2, Eks};
         let result = match (call.service, call.action.as_str()) {
             (AutoScaling, "DescribeAutoScalingGroups") => self.describe_groups(call),
             (AutoScaling, "DescribeScalingActivities") => self.describe_activities(call),
@@ -77,9 +80,10 @@ impl Cloud {
             (AutoScaling, "DeleteAutoScalingGroup") => self.delete_group(call),
             (Ec2, "DescribeInstanceTypes") => ec2::describe_instance_types(call),
             (Ec2, "DescribeLaunchTemplateVersions") => self.describe_launch_template_versions(call),
+            (Eks, "DescribeNodegroup") => self.describe_nodegroup(call),
             (_, action) => Err(AwsError::unsupported(format!("the AWS action {action}"))),
         }?;
-        Ok(query::reply_xml(call, result))
+        Ok(query::reply_body(call, result))
     }
 
     pub fn add_launch_template(&mut self, name: &str, instance_type: &'static InstanceType) {

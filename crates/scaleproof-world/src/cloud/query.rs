@@ -61,7 +61,7 @@ impl AwsError {
         )
     }
 
-    pub(crate) fn to_xml(&self, service: AwsService) -> String {
+    pub(crate) fn to_body(&self, service: AwsService) -> String {
         let (code, message) = (self.code, &self.message);
         match service {
             AwsService::AutoScaling => {
@@ -72,6 +72,7 @@ impl AwsError {
                     &[json!({"Error": error, "RequestId": REQUEST_ID})],
                 )
             }
+            AwsService::Eks => json!({"__type": code, "message": message}).to_string(),
             AwsService::Ec2 => {
                 let error = json!({"Code": code, "Message": message});
                 document(
@@ -85,7 +86,7 @@ impl AwsError {
 }
 
 /// Wraps an action's result as its service does.
-pub(crate) fn reply_xml(call: &AwsCall, result: Value) -> String {
+pub(crate) fn reply_body(call: &AwsCall, result: Value) -> String {
     let root = format!("{}Response", call.action);
     match call.service {
         AwsService::AutoScaling => {
@@ -94,6 +95,7 @@ pub(crate) fn reply_xml(call: &AwsCall, result: Value) -> String {
             let metadata = json!({"ResponseMetadata": {"RequestId": REQUEST_ID}});
             document(call.service, &root, &[result.into(), metadata])
         }
+        AwsService::Eks => result.to_string(),
         AwsService::Ec2 => {
             document(call.service, &root, &[json!({"requestId": REQUEST_ID}), result])
         }
@@ -103,7 +105,7 @@ pub(crate) fn reply_xml(call: &AwsCall, result: Value) -> String {
 fn document(service: AwsService, root: &str, parts: &[Value]) -> String {
     let (namespace, item) = match service {
         AwsService::AutoScaling => ("http://autoscaling.amazonaws.com/doc/2011-01-01/", "member"),
-        AwsService::Ec2 => ("http://ec2.amazonaws.com/doc/2016-11-15/", "item"),
+        _ => ("http://ec2.amazonaws.com/doc/2016-11-15/", "item"),
     };
     let mut xml = format!("<{root} xmlns=\"{namespace}\">");
     parts.iter().for_each(|part| write_content(&mut xml, part, item));

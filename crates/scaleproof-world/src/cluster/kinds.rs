@@ -37,26 +37,45 @@ pub(crate) const REPLICA_SETS: &Kind = &namespaced("apps/v1", "replicasets", "Re
 pub(crate) const BUDGETS: &Kind =
     &namespaced("policy/v1", "poddisruptionbudgets", "PodDisruptionBudget");
 
+pub(crate) const DAEMON_SETS: &Kind = &namespaced("apps/v1", "daemonsets", "DaemonSet");
+pub(crate) const CLAIMS: &Kind =
+    &namespaced("v1", "persistentvolumeclaims", "PersistentVolumeClaim");
+pub(crate) const VOLUMES: &Kind = &global("v1", "persistentvolumes", "PersistentVolume");
+pub(crate) const STORAGE_CLASSES: &Kind =
+    &global("storage.k8s.io/v1", "storageclasses", "StorageClass");
+pub(crate) const CSI_NODES: &Kind = &global("storage.k8s.io/v1", "csinodes", "CSINode");
+pub(crate) const CONFIG_MAPS: &Kind = &namespaced("v1", "configmaps", "ConfigMap");
 pub(crate) const LEASES: &Kind = &namespaced("coordination.k8s.io/v1", "leases", "Lease");
 pub(crate) const PRIORITY_CLASSES: &Kind =
     &global("scheduling.k8s.io/v1", "priorityclasses", "PriorityClass");
 
 /// The kinds that controllers and verdicts rest on.
-pub(crate) const KNOWN: &[&Kind] = &[NODES, PODS, REPLICA_SETS, BUDGETS];
+pub(crate) const KNOWN: &[&Kind] = &[
+    NODES,
+    PODS,
+    REPLICA_SETS,
+    DAEMON_SETS,
+    BUDGETS,
+    NAMESPACES,
+    CLAIMS,
+    VOLUMES,
+    STORAGE_CLASSES,
+    CSI_NODES,
+];
 
-/// Every kind that autoscalers are known to read or write. Only the named ones above have controllers.
+/// Every kind that autoscalers are known to read or write.
 pub(crate) const ALL: &[&Kind] = &[
     PODS,
     NODES,
     NAMESPACES,
-    &namespaced("v1", "configmaps", "ConfigMap"),
+    CONFIG_MAPS,
     &namespaced("v1", "events", "Event"),
-    &namespaced("v1", "persistentvolumeclaims", "PersistentVolumeClaim"),
-    &global("v1", "persistentvolumes", "PersistentVolume"),
+    CLAIMS,
+    VOLUMES,
     &namespaced("v1", "replicationcontrollers", "ReplicationController"),
     &namespaced("v1", "services", "Service"),
     REPLICA_SETS,
-    &namespaced("apps/v1", "daemonsets", "DaemonSet"),
+    DAEMON_SETS,
     &namespaced("apps/v1", "deployments", "Deployment"),
     &namespaced("apps/v1", "statefulsets", "StatefulSet"),
     &namespaced("batch/v1", "jobs", "Job"),
@@ -68,9 +87,9 @@ pub(crate) const ALL: &[&Kind] = &[
     &global("resource.k8s.io/v1", "resourceslices", "ResourceSlice"),
     PRIORITY_CLASSES,
     &global("storage.k8s.io/v1", "csidrivers", "CSIDriver"),
-    &global("storage.k8s.io/v1", "csinodes", "CSINode"),
+    CSI_NODES,
     &namespaced("storage.k8s.io/v1", "csistoragecapacities", "CSIStorageCapacity"),
-    &global("storage.k8s.io/v1", "storageclasses", "StorageClass"),
+    STORAGE_CLASSES,
     &global("storage.k8s.io/v1", "volumeattachments", "VolumeAttachment"),
 ];
 

@@ -1,43 +1,62 @@
 //! The controllers' typed view of the store, and the facts that it gives the trace.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use k8s_openapi::api::apps::v1::ReplicaSet;
-use k8s_openapi::api::core::v1::{Node, Pod};
+use k8s_openapi::api::core::v1::{Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use scaleproof_fit::{Interner, NodeShape, Occupancy, PodShape, Selector};
+use k8s_openapi::api::storage::v1::{CSINode, StorageClass};
+use scaleproof_fit::{Catalog, Interner, Layout, Name, NodeShape, Selector, Tenant};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use super::facts::{node_fact, pod_fact};
 use super::kinds;
 use super::manifests::NOT_READY_TAINT;
-use super::store::{Change, Key};
-use crate::trace::{BudgetFact, Event, NodeFact, PodClass, PodFact, PodPhase};
+use super::store::{Change, Key, Object};
+use crate::trace::{BudgetFact, Event, PodFact, PodPhase};
 
 /// Pods below this priority may be left to die with their node, by Cluster Autoscaler's convention.
 const EXPENDABLE_BELOW: i32 = -10;
-pub(crate) const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 #[derive(Debug, Default)]
 pub(crate) struct Known {
     pub pods: BTreeMap<Key, KnownPod>,
     pub nodes: BTreeMap<String, KnownNode>,
-    pub replica_sets: BTreeMap<Key, ReplicaSet>,
+    pub replica_sets: BTreeMap<Key, Object>,
+    pub daemon_sets: BTreeMap<Key, Object>,
     pub budgets: BTreeMap<Key, PodDisruptionBudget>,
-    pub occupancy: BTreeMap<String, Occupancy>,
+    catalog: Catalog,
+    expendable_below: Option<i32>,
     /// Whether anything that a controller reads has changed since they last ran.
     pub changed: bool,
-    interner: Interner,
+    pub interner: Interner,
 }
 
 #[derive(Debug)]
 pub(crate) struct KnownPod {
     pub object: Pod,
-    pub shape: Arc<PodShape>,
+    pub tenant: Tenant,
     pub fact: PodFact,
 }
 
 impl KnownPod {
+    pub fn priority(&self) -> i32 {
+        self.object.spec.as_ref().and_then(|spec| spec.priority).unwrap_or(0)
+    }
+
+    /// Whether the default scheduler has to find it a node.
+    pub fn awaits_scheduler(&self) -> bool {
+        self.fact.node.is_none()
+            && self.fact.phase == PodPhase::Pending
+            && self.object.spec.as_ref().is_some_and(|spec| {
+                spec.scheduler_name.as_deref().is_none_or(|name| name == "default-scheduler")
+                    && spec.scheduling_gates.as_ref().is_none_or(Vec::is_empty)
+            })
+    }
+
     pub fn is_marked_unschedulable(&self) -> bool {
         let mut conditions =
             self.object.status.iter().flat_map(|status| status.conditions.iter().flatten());
@@ -47,7 +66,7 @@ impl KnownPod {
 
 #[derive(Debug)]
 pub(crate) struct KnownNode {
-    pub shape: NodeShape,
+    pub shape: Arc<NodeShape>,
     pub ready: bool,
 }
 
@@ -62,14 +81,18 @@ impl Known {
     pub fn take_in(&mut self, change: &Change) -> Option<Sighting> {
         let Change { kind, key, after, .. } = change;
         let after = after.as_deref();
+        let name = || Name::from(key.name.as_str());
         let mut stopping = None;
         let event = match *kind {
             kinds::PODS => {
                 let before = self.pods.remove(key);
-                before.iter().for_each(|pod| self.count(pod, Occupancy::remove));
                 Some(match after.and_then(|pod| Pod::deserialize(pod).ok()) {
                     Some(object) => {
-                        let fact = pod_fact(key, &object);
+                        let fact = pod_fact(
+                            key,
+                            &object,
+                            self.expendable_below.unwrap_or(EXPENDABLE_BELOW),
+                        );
                         if fact.phase == PodPhase::Stopping
                             && before.is_none_or(|pod| pod.fact.phase != fact.phase)
                         {
@@ -79,11 +102,10 @@ impl Known {
                             ));
                         }
                         let pod = KnownPod {
-                            shape: self.interner.pod(&object),
+                            tenant: self.interner.pod(&object),
                             fact: fact.clone(),
                             object,
                         };
-                        self.count(&pod, Occupancy::add);
                         self.pods.insert(key.clone(), pod);
                         Event::Pod(fact)
                     }
@@ -93,7 +115,8 @@ impl Known {
             kinds::NODES => Some(match after.and_then(|node| Node::deserialize(node).ok()) {
                 Some(object) => {
                     let fact = node_fact(key, &object);
-                    let node = KnownNode { shape: self.interner.node(&object), ready: fact.ready };
+                    let node =
+                        KnownNode { shape: self.interner.node(&object).into(), ready: fact.ready };
                     self.nodes.insert(key.name.clone(), node);
                     Event::Node(fact)
                 }
@@ -115,12 +138,35 @@ impl Known {
                     }
                 })
             }
-            kinds::REPLICA_SETS => {
-                match after.and_then(|set| ReplicaSet::deserialize(set).ok()) {
-                    Some(set) => self.replica_sets.insert(key.clone(), set),
-                    None => self.replica_sets.remove(key),
+            kinds::REPLICA_SETS | kinds::DAEMON_SETS => {
+                let sets = if *kind == kinds::REPLICA_SETS {
+                    &mut self.replica_sets
+                } else {
+                    &mut self.daemon_sets
+                };
+                match &change.after {
+                    Some(set) => sets.insert(key.clone(), set.clone()),
+                    None => sets.remove(key),
                 };
                 None
+            }
+            kinds::NAMESPACES => {
+                file(&mut self.catalog.namespaces, name(), after, |space: &Namespace| {
+                    self.interner.labels(space.metadata.labels.as_ref())
+                })
+            }
+            kinds::CLAIMS => {
+                let key = (key.namespace.as_str().into(), name());
+                file(&mut self.catalog.claims, key, after, |o: &PersistentVolumeClaim| o.into())
+            }
+            kinds::VOLUMES => {
+                file(&mut self.catalog.volumes, name(), after, |o: &PersistentVolume| o.into())
+            }
+            kinds::STORAGE_CLASSES => {
+                file(&mut self.catalog.classes, name(), after, |o: &StorageClass| o.into())
+            }
+            kinds::CSI_NODES => {
+                file(&mut self.catalog.attach_limits, name(), after, |o: &CSINode| o.into())
             }
             _ => return None,
         };
@@ -128,18 +174,35 @@ impl Known {
         Some(Sighting { event: event?, stopping })
     }
 
-    fn count(&mut self, pod: &KnownPod, count: fn(&mut Occupancy, &PodShape)) {
-        if let Some(node) = pod.fact.node.as_ref().filter(|_| pod.fact.phase != PodPhase::Finished)
-        {
-            count(self.occupancy.entry(node.clone()).or_default(), &pod.shape);
-        }
+    /// Sets the priority below which pods are expendable. Returns the facts that follow.
+    pub fn set_expendable_below(&mut self, priority: i32) -> Vec<Event> {
+        self.expendable_below = Some(priority);
+        let facts = self.pods.iter_mut().map(|(key, pod)| {
+            pod.fact = pod_fact(key, &pod.object, priority);
+            Event::Pod(pod.fact.clone())
+        });
+        facts.collect()
     }
 
-    /// The pods that a controller owns.
-    pub fn pods_of<'a>(&'a self, owner: &'a Key) -> impl Iterator<Item = (&'a Key, &'a KnownPod)> {
-        self.pods.iter().filter(|(key, pod)| {
-            key.namespace == owner.namespace && pod.fact.owner.as_ref() == Some(&owner.name)
-        })
+    /// The nodes in order of name, with their pods, and each node's number.
+    pub fn layout(&self) -> (Layout<'_>, BTreeMap<&str, usize>) {
+        let mut layout = Layout::new(&self.catalog);
+        let numbers: BTreeMap<_, _> = (self.nodes.iter())
+            .map(|(name, node)| (name.as_str(), layout.add_node(node.shape.clone())))
+            .collect();
+        for pod in self.pods.values().filter(|pod| pod.fact.phase != PodPhase::Finished) {
+            if let Some(&number) = pod.fact.node.as_deref().and_then(|node| numbers.get(node)) {
+                layout.bind(number, &pod.tenant);
+            }
+        }
+        (layout, numbers)
+    }
+
+    pub fn pods_of<'a>(
+        &'a self,
+        workload: &'a str,
+    ) -> impl Iterator<Item = (&'a Key, &'a KnownPod)> {
+        self.pods.iter().filter(move |(_, pod)| pod.fact.workload() == Some(workload))
     }
 
     /// Whether scheduler and kubelet have done what they can for a pod.
@@ -147,7 +210,7 @@ impl Known {
         match &pod.fact.node {
             _ if pod.fact.phase != PodPhase::Pending => true,
             Some(node) => self.nodes.get(node).is_some_and(|node| !node.ready),
-            None => pod.is_marked_unschedulable(),
+            None => pod.is_marked_unschedulable() || !pod.awaits_scheduler(),
         }
     }
 
@@ -203,45 +266,16 @@ fn coverage(budget: &PodDisruptionBudget) -> impl Fn(&KnownPod) -> bool {
     }
 }
 
-fn pod_fact(key: &Key, pod: &Pod) -> PodFact {
-    let controller =
-        pod.metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true));
-    let annotation = |name| pod.metadata.annotations.as_ref()?.get(name).map(String::as_str);
-    let priority = pod.spec.as_ref().and_then(|spec| spec.priority).unwrap_or(0);
-    let class = match (controller, annotation(SAFE_TO_EVICT)) {
-        _ if annotation("kubernetes.io/config.mirror").is_some() => PodClass::Mirror,
-        (Some(owner), _) if owner.kind == "DaemonSet" => PodClass::DaemonSet,
-        _ if priority < EXPENDABLE_BELOW => PodClass::Expendable,
-        (_, Some("false")) => PodClass::Pinned,
-        (Some(_), _) | (None, Some("true")) => PodClass::Replicated,
-        (None, _) => PodClass::Bare,
+/// Puts an object's compact form in a map of the catalog, or takes it out.
+fn file<K: Hash + Eq, O: DeserializeOwned, T>(
+    map: &mut HashMap<K, Arc<T>, impl BuildHasher>,
+    key: K,
+    object: Option<&Value>,
+    reduce: impl FnOnce(&O) -> T,
+) -> Option<Event> {
+    match object.and_then(|object| O::deserialize(object).ok()) {
+        Some(object) => map.insert(key, reduce(&object).into()),
+        None => map.remove(&key),
     };
-    let phase = match pod.status.as_ref().and_then(|status| status.phase.as_deref()) {
-        Some("Succeeded" | "Failed") => PodPhase::Finished,
-        _ if pod.metadata.deletion_timestamp.is_some() => PodPhase::Stopping,
-        Some("Running") => PodPhase::Running,
-        _ => PodPhase::Pending,
-    };
-    PodFact {
-        name: key.to_string(),
-        owner: controller.map(|owner| owner.name.clone()),
-        node: pod
-            .spec
-            .as_ref()
-            .and_then(|spec| spec.node_name.clone())
-            .filter(|node| !node.is_empty()),
-        phase,
-        class,
-    }
-}
-
-fn node_fact(key: &Key, node: &Node) -> NodeFact {
-    let mut conditions = node.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    let taints = node.spec.iter().flat_map(|spec| spec.taints.iter().flatten());
-    NodeFact {
-        name: key.name.clone(),
-        ready: conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True"),
-        cordoned: node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true)),
-        taints: taints.map(|taint| taint.key.clone()).collect::<BTreeSet<_>>(),
-    }
+    None
 }

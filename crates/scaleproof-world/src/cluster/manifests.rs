@@ -3,13 +3,15 @@
 use serde_json::{Value, json};
 
 use super::discovery::KUBERNETES_VERSION;
-use super::known::SAFE_TO_EVICT;
-use crate::cloud::{InstanceType, REGION, ZONE};
+use crate::cloud::{InstanceType, Mishap, NodeTraits, REGION};
 use crate::staging::WorkloadSpec;
 
 /// Long enough that no drain gives up on a pod while a scenario keeps it from stopping.
-const GRACE_SECONDS: u32 = 600;
+pub(crate) const GRACE_SECONDS: u32 = 600;
 
+const GPU: &str = "nvidia.com/gpu";
+const EBS_DRIVER: &str = "ebs.csi.aws.com";
+const EBS_ZONE_LABEL: &str = "topology.ebs.csi.aws.com/zone";
 pub(crate) const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 /// The annotation that gives a staged object its creation time.
 pub(crate) const CREATED_AT: &str = "scaleproof.dev/created-at";
@@ -21,71 +23,124 @@ pub(crate) fn backdate(object: &mut Value) {
     }
 }
 
-/// A node that has been ready since `since`. Its size and labels are those that an autoscaler
-/// would derive from the instance type, so a real node and a predicted one never disagree.
+/// A node that has been ready since `since`. Apart from its traits, its size and labels are those
+/// that an autoscaler would derive from the instance type.
 pub(crate) fn node(
     name: &str,
     provider_id: &str,
     instance_type: &InstanceType,
+    traits: &NodeTraits,
     since: &str,
 ) -> Value {
-    let capacity = json!({
+    let architecture = if instance_type.arm { "arm64" } else { "amd64" };
+    let mut labels = json!({
+        "kubernetes.io/arch": architecture,
+        "kubernetes.io/os": "linux",
+        "kubernetes.io/hostname": name,
+        "node.kubernetes.io/instance-type": instance_type.name,
+        "topology.kubernetes.io/region": REGION,
+        "topology.kubernetes.io/zone": traits.zone,
+        EBS_ZONE_LABEL: traits.zone,
+    });
+    let mut capacity = json!({
         "cpu": instance_type.cpus.to_string(),
         "memory": format!("{}Mi", instance_type.memory_mib),
         "pods": "110",
     });
-    json!({
-        "metadata": {"annotations": {CREATED_AT: since}, "labels": {
-            "kubernetes.io/arch": "amd64",
-            "kubernetes.io/os": "linux",
-            "kubernetes.io/hostname": name,
-            "node.kubernetes.io/instance-type": instance_type.name,
-            "topology.kubernetes.io/region": REGION,
-            "topology.kubernetes.io/zone": ZONE,
-        }},
+    if instance_type.gpus > 0 {
+        labels["k8s.amazonaws.com/accelerator"] = "nvidia-tesla-t4".into();
+        capacity[GPU] = instance_type.gpus.to_string().into();
+    }
+    json_patch::merge(&mut labels, &json!(traits.labels));
+    json_patch::merge(&mut capacity, &json!(traits.resources));
+    let mut allocatable = capacity.clone();
+    if traits.reserved_cpu_milli > 0 {
+        let left = i64::from(instance_type.cpus) * 1000 - traits.reserved_cpu_milli;
+        allocatable["cpu"] = format!("{}m", left.max(0)).into();
+    }
+    let mut node = json!({
+        "metadata": {"annotations": {CREATED_AT: since}, "labels": labels},
         "spec": {"providerID": provider_id},
         "status": {
             "capacity": capacity,
-            "allocatable": capacity,
-            "conditions": [ready_condition(true, since)],
+            "allocatable": allocatable,
+            "conditions": [condition("Ready", true, since)],
             "nodeInfo": {
-                "architecture": "amd64", "operatingSystem": "linux", "kubeletVersion": KUBERNETES_VERSION,
+                "architecture": architecture, "operatingSystem": "linux", "kubeletVersion": KUBERNETES_VERSION,
                 "bootID": "", "containerRuntimeVersion": "", "kernelVersion": "", "kubeProxyVersion": "",
                 "machineID": "", "osImage": "", "systemUUID": "",
             },
         },
-    })
+    });
+    traits.taints.iter().for_each(|taint| set_taint(&mut node, json!(taint)));
+    node
 }
 
-pub(crate) fn ready_condition(ready: bool, since: &str) -> Value {
-    let status = if ready { "True" } else { "False" };
-    json!({"type": "Ready", "status": status, "lastHeartbeatTime": since, "lastTransitionTime": since})
-}
-
-/// A replica set with no pod yet.
-pub(crate) fn replica_set(workload: &WorkloadSpec) -> Value {
-    let labels = json!({"app": workload.name});
-    let mut metadata = json!({"labels": labels});
-    if workload.pinned {
-        metadata["annotations"] = json!({SAFE_TO_EVICT: "false"});
+/// Makes a new node show what went wrong with it.
+pub(crate) fn spoil(node: &mut Value, mishap: &Mishap) {
+    match mishap {
+        Mishap::NeverJoins => {}
+        Mishap::Tainted(taint) => set_taint(node, json!(taint)),
+        Mishap::Unready => {
+            node["status"]["conditions"][0]["status"] = "False".into();
+            set_taint(node, json!({"key": NOT_READY_TAINT, "effect": "NoSchedule"}));
+        }
+        Mishap::WithoutGpus => {
+            let without = json!({"capacity": {GPU: null}, "allocatable": {GPU: null}});
+            json_patch::merge(&mut node["status"], &without);
+        }
     }
+}
+
+pub(crate) fn set_taint(node: &mut Value, taint: Value) {
+    let mut taints = node["spec"]["taints"].as_array().cloned().unwrap_or_default();
+    taints.retain(|each| each["key"] != taint["key"] || each["effect"] != taint["effect"]);
+    taints.push(taint);
+    node["spec"]["taints"] = taints.into();
+}
+
+pub(crate) fn condition(kind: &str, holds: bool, since: &str) -> Value {
+    let status = if holds { "True" } else { "False" };
+    json!({"type": kind, "status": status, "lastHeartbeatTime": since, "lastTransitionTime": since})
+}
+
+pub(crate) fn csi_node(instance: &str, attach_limit: usize) -> Value {
+    json!({"spec": {"drivers": [{"name": EBS_DRIVER, "nodeID": instance, "allocatable": {"count": attach_limit}}]}})
+}
+
+/// An EBS volume in one zone, and the claim of the same name that is bound to it.
+pub(crate) fn bound_volume(name: &str, zone: &str) -> [Value; 2] {
+    let in_zone = json!({"key": EBS_ZONE_LABEL, "operator": "In", "values": [zone]});
+    [
+        json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "capacity": {"storage": "1Gi"},
+            "csi": {"driver": EBS_DRIVER, "volumeHandle": format!("vol-{name}")},
+            "claimRef": {"namespace": super::NAMESPACE, "name": name},
+            "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [in_zone]}]}},
+        }}),
+        json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "resources": {"requests": {"storage": "1Gi"}},
+            "storageClassName": "",
+            "volumeName": name,
+        }}),
+    ]
+}
+
+/// A workload's pod, before its own additions.
+pub(crate) fn pod_template(workload: &WorkloadSpec) -> Value {
     let requests =
         json!({"cpu": format!("{}m", workload.cpu_milli), "memory": workload.memory.to_string()});
-    json!({
-        "spec": {
-            "replicas": 0,
-            "selector": {"matchLabels": labels},
-            "template": {"metadata": metadata, "spec": {
-                "containers": [{"name": "main", "image": "example.invalid/app", "resources": {"requests": requests}}],
-                "restartPolicy": "Always",
-                "schedulerName": "default-scheduler",
-                "terminationGracePeriodSeconds": GRACE_SECONDS,
-            }},
-        },
-    })
+    json!({"metadata": {"labels": {"app": workload.name}}, "spec": {
+        "containers": [{"name": "main", "image": "example.invalid/app", "resources": {"requests": requests}}],
+        "restartPolicy": "Always",
+        "schedulerName": "default-scheduler",
+        "terminationGracePeriodSeconds": GRACE_SECONDS,
+    }})
 }
 
-/// A new pod of a stored replica set.
+/// A new pod of a stored replica set or daemon set.
 pub(crate) fn pod_of(set: &Value) -> Value {
     let (name, template) = (&set["metadata"]["name"], &set["spec"]["template"]);
     let mut metadata = template["metadata"].clone();

@@ -3,12 +3,13 @@
 mod controllers;
 mod discovery;
 mod error;
+mod facts;
 pub(crate) mod kinds;
 mod known;
 mod list;
 pub(crate) mod manifests;
 mod outbox;
-mod patch;
+pub(crate) mod patch;
 mod remote;
 mod request;
 mod selector;
@@ -32,8 +33,9 @@ pub(crate) use self::write::Part;
 use crate::Clock;
 use crate::trace::Verb;
 
-/// The namespace of everything that scenarios stage.
+/// The namespace of what scenarios stage, unless they name another.
 pub(crate) const NAMESPACE: &str = "default";
+const NAMESPACE_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Debug)]
 pub(crate) struct Cluster {
@@ -58,8 +60,15 @@ impl Cluster {
         let mut store = Store::default();
         for name in [NAMESPACE, "kube-system"] {
             let namespace = json!({"apiVersion": "v1", "kind": "Namespace",
-                "metadata": {"name": name}, "status": {"phase": "Active"}});
+                "metadata": {"name": name, "labels": {NAMESPACE_LABEL: name}}, "status": {"phase": "Active"}});
             store.put(kinds::NAMESPACES, &Key::global(name), namespace);
+        }
+        for (name, value) in
+            [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)]
+        {
+            let class = json!({"apiVersion": kinds::PRIORITY_CLASSES.api_version, "kind": "PriorityClass",
+                "metadata": {"name": name}, "value": value});
+            store.put(kinds::PRIORITY_CLASSES, &Key::global(name), class);
         }
         Self { store, known: Known::default(), remote, clock, created: 0 }
     }

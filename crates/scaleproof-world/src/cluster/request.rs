@@ -1,6 +1,6 @@
 //! From an HTTP request to what it asks of the API server.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use http::{Method, StatusCode, header};
@@ -74,14 +74,24 @@ impl Request {
     /// The request as the trace records it.
     pub fn call(&self) -> KubernetesCall {
         let Some(target) = &self.target else {
-            return KubernetesCall { verb: self.verb, resource: self.path.clone(), object: None };
+            return KubernetesCall {
+                verb: self.verb,
+                resource: self.path.clone(),
+                object: None,
+                taints: BTreeSet::new(),
+            };
         };
         let resource = match &target.subresource {
             Some(subresource) => format!("{}/{subresource}", target.plural),
             None => target.plural.clone(),
         };
+        let mut taints = BTreeSet::new();
+        if resource == kinds::NODES.plural {
+            collect_hard_taints(&self.json().unwrap_or_default(), &mut taints);
+        }
         KubernetesCall {
             verb: self.verb,
+            taints,
             resource,
             object: target.key().map(|key| key.to_string()),
         }
@@ -150,6 +160,18 @@ impl Request {
             "" => Ok(()),
             _ => Err(ApiError::unsupported("dry runs")),
         }
+    }
+}
+
+/// Finds them in a whole node and in any kind of patch.
+fn collect_hard_taints(body: &Value, keys: &mut BTreeSet<String>) {
+    match body {
+        Value::Object(_) if body["effect"] == "NoSchedule" => {
+            keys.extend(body["key"].as_str().map(str::to_owned));
+        }
+        Value::Object(fields) => fields.values().for_each(|each| collect_hard_taints(each, keys)),
+        Value::Array(items) => items.iter().for_each(|each| collect_hard_taints(each, keys)),
+        _ => {}
     }
 }
 

@@ -53,6 +53,9 @@ impl Cluster {
         if kind == kinds::PODS {
             self.resolve_priority(&mut object)?;
             object["status"] = json!({"phase": "Pending"});
+            if object["spec"]["schedulingGates"].get(0).is_some() {
+                object["status"]["conditions"] = json!([{"type": "PodScheduled", "status": "False", "reason": "SchedulingGated"}]);
+            }
         }
         self.created += 1;
         let name = match (metadata.name, metadata.generate_name) {
@@ -66,6 +69,9 @@ impl Cluster {
             return Err(ApiError::new(StatusCode::CONFLICT, "AlreadyExists", message));
         }
         let metadata = &mut object["metadata"];
+        if kind == kinds::NAMESPACES {
+            metadata["labels"][super::NAMESPACE_LABEL] = name.as_str().into();
+        }
         metadata["name"] = name.into();
         metadata["uid"] = format!("00000000-0000-4000-8000-{:012x}", self.created).into();
         metadata["generation"] = 1.into();
@@ -180,6 +186,8 @@ impl Cluster {
             ApiError::new(StatusCode::FORBIDDEN, "Forbidden", format!("no PriorityClass {name}"))
         })?;
         pod["spec"]["priority"] = class["value"].clone();
+        pod["spec"]["preemptionPolicy"] =
+            class.get("preemptionPolicy").map_or("PreemptLowerPriority".into(), Value::clone);
         Ok(())
     }
 

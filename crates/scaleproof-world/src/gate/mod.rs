@@ -2,6 +2,7 @@
 
 mod credentials;
 mod listener;
+mod notices;
 mod rules;
 mod wire;
 

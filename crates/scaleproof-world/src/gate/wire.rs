@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
-use http::{HeaderValue, Request, Response, StatusCode};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
@@ -14,14 +14,13 @@ use hyper::body::Frame;
 use super::Door;
 use crate::cloud::AwsError;
 use crate::cluster::{self, Answer, ApiError, Forwarded};
-use crate::trace::{AwsCall, Call, Seq, Verb};
+use crate::trace::{AwsCall, AwsService, Call, Seq, Verb};
 use crate::{BackendError, Backends, World};
 
 /// The body of a reply. A watch's goes on until the watch ends.
 pub type Body = UnsyncBoxBody<Bytes, Infallible>;
 
 const JSON: &str = "application/json";
-const XML: &str = "text/xml";
 
 /// A request from someone who knows the secret.
 pub(super) enum Asked {
@@ -60,6 +59,13 @@ impl Asked {
         };
         let service =
             service.parse().map_err(|_| format!("a request to the AWS service {service}"))?;
+        if let (AwsService::Eks, ["", "clusters", cluster, "node-groups", name]) =
+            (service, &request.uri().path().split('/').collect::<Vec<_>>()[..])
+            && request.method() == Method::GET
+        {
+            let fields = [("clusterName", *cluster), ("nodegroupName", *name)];
+            return Ok(Self::Aws(AwsCall::new(service, "DescribeNodegroup", &fields)));
+        }
         let query = form_urlencoded::parse(request.uri().query().unwrap_or("").as_bytes());
         let mut parameters: BTreeMap<_, _> = query
             .chain(form_urlencoded::parse(request.body()))
@@ -89,6 +95,7 @@ impl Asked {
             (Self::Kubernetes(request), Some(server)) => {
                 match server.forward(world, request, seq).await? {
                     Forwarded::Whole { status, text, error } => {
+                        world.take_notice(request, &text, seq);
                         Outcome { response: response(status, JSON, text), error }
                     }
                     Forwarded::Watch(events) => streamed(events),
@@ -96,10 +103,11 @@ impl Asked {
             }
             (Self::Kubernetes(request), None) => {
                 match world.change(Some(seq), |state| state.cluster.serve(request)) {
-                    Ok(Answer::Json(status, object)) => Outcome {
-                        response: response(status, JSON, object.to_string()),
-                        error: None,
-                    },
+                    Ok(Answer::Json(status, object)) => {
+                        let text = object.to_string();
+                        world.take_notice(request, &text, seq);
+                        Outcome { response: response(status, JSON, text), error: None }
+                    }
                     Ok(Answer::Watch(watch)) => streamed(watch.into_stream(world.clone())),
                     Err(error) => kubernetes_error(&error),
                 }
@@ -110,9 +118,10 @@ impl Asked {
                     None => world.change(Some(seq), |state| state.cloud.serve(call)),
                 };
                 match reply {
-                    Ok(xml) => {
-                        Outcome { response: response(StatusCode::OK, XML, xml), error: None }
-                    }
+                    Ok(text) => Outcome {
+                        response: response(StatusCode::OK, media_type(call), text),
+                        error: None,
+                    },
                     Err(error) => self.fail(&error),
                 }
             }
@@ -126,11 +135,15 @@ impl Asked {
                 kubernetes_error(&ApiError::new(error.status, error.code, &error.message))
             }
             Self::Aws(call) => Outcome {
-                response: response(error.status, XML, error.to_xml(call.service)),
+                response: response(error.status, media_type(call), error.to_body(call.service)),
                 error: Some(error.to_string()),
             },
         }
     }
+}
+
+fn media_type(call: &AwsCall) -> &'static str {
+    if call.service == AwsService::Eks { JSON } else { "text/xml" }
 }
 
 fn streamed(chunks: impl Stream<Item = Bytes> + Send + 'static) -> Outcome {

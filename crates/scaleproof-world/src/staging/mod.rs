@@ -5,12 +5,16 @@
 
 mod groups;
 mod nodes;
+mod objects;
+mod replica_sets;
 mod workloads;
 
 use std::time::Duration;
 
-pub use self::groups::GroupSpec;
-pub use self::workloads::WorkloadSpec;
+pub use self::groups::{GroupSpec, Source};
+pub use self::nodes::NodeTrouble;
+pub use self::objects::{Manifest, PodPatch};
+pub use self::workloads::{Owner, Stopping, WorkloadSpec};
 use crate::World;
 use crate::backend::PATIENCE;
 use crate::cloud::AwsError;
@@ -19,6 +23,9 @@ use crate::world::State;
 
 /// The age of staged machines: past every allowance that autoscalers make for new nodes.
 pub(crate) const MACHINE_AGE: Duration = Duration::from_secs(2 * 3600);
+
+/// The most replicas that a manifest may ask for.
+const MOST_PODS: u64 = 10_000;
 
 /// Why the world cannot be put in the state that a scenario asks for.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +47,11 @@ impl From<AwsError> for StagingError {
 type Staged<T = ()> = Result<T, StagingError>;
 
 impl World {
+    /// Waits until real controllers have done all that the embedded ones would have done by now.
+    pub async fn caught_up(&self) -> Staged {
+        self.expect("the cluster's controllers", |state| !state.is_behind()).await
+    }
+
     async fn stage<T>(&self, change: impl FnOnce(&mut State) -> Staged<T>) -> Staged<T> {
         let outcome = self.change(None, change)?;
         self.expect("the backends to take a change", |state| !state.has_writes()).await?;

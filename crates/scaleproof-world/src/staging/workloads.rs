@@ -1,137 +1,216 @@
-//! Staging pods. A real replica set controller undoes whatever is done behind its back, so pods
-//! are placed and taken away through their replica set.
+//! Staging pods.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Staged;
+use super::{PodPatch, Staged, StagingError};
 use crate::World;
 use crate::clock::kubernetes_time;
 use crate::cluster::manifests::CREATED_AT;
 use crate::cluster::{Key, NAMESPACE, Part, kinds, manifests};
-use crate::trace::PodPhase;
 use crate::world::State;
 
-/// The age of staged pods: past the moments that autoscalers wait for more of a burst to arrive.
+/// Past the moments that autoscalers wait for more of a burst to arrive.
 const POD_AGE: Duration = Duration::from_secs(60);
-/// A priority class that does not exist, so that the API server refuses a replica set's new pods.
-const NO_SUCH_CLASS: &str = "scaleproof-paused";
+const DEFAULT_MEMORY: i64 = 256 << 20;
 
-/// A replica set to stage.
+/// Pods to stage.
 #[derive(Clone, Debug)]
 pub struct WorkloadSpec {
-    /// Its name.
+    /// Its name, which is also its pods' `app` label.
     pub name: String,
-    /// Its number of pods.
+    /// `default` or `kube-system`, or a namespace that has been staged.
+    pub namespace: String,
+    /// What keeps its pods in existence.
+    pub owner: Owner,
+    /// Its number of pods, unless it is a daemon set.
     pub pods: usize,
     /// Each pod's cpu request, in thousandths of a core.
     pub cpu_milli: i64,
     /// Each pod's memory request, in bytes.
     pub memory: i64,
+    /// Its pods' priority.
+    pub priority: Option<i32>,
+    /// How long ago its pods were created.
+    pub age: Duration,
     /// The nodes that its pods start on, in turn. With none, the scheduler places them.
     pub nodes: Vec<String>,
-    /// Whether its pods are annotated as not safe to evict.
-    pub pinned: bool,
+    /// Whatever else its pods have.
+    pub patches: Vec<PodPatch>,
+}
+
+/// What keeps pods in existence.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Owner {
+    /// A replica set.
+    ReplicaSet,
+    /// A daemon set.
+    DaemonSet,
+    /// A controller of a kind that Kubernetes does not know. It replaces no pod.
+    Custom,
+    /// Their node: they are mirror pods.
+    Node,
+    /// Nothing.
+    None,
+}
+
+/// How pods stop once they are told to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stopping {
+    /// Within seconds.
+    Prompt,
+    /// At the end of their grace period.
+    Slow,
+    /// Not at all.
+    Never,
+}
+
+impl WorkloadSpec {
+    /// A replica set with nothing unusual.
+    pub fn new(name: &str, pods: usize, cpu_milli: i64) -> Self {
+        Self {
+            name: name.to_owned(),
+            namespace: NAMESPACE.to_owned(),
+            owner: Owner::ReplicaSet,
+            pods,
+            cpu_milli,
+            memory: DEFAULT_MEMORY,
+            priority: None,
+            age: POD_AGE,
+            nodes: Vec::new(),
+            patches: Vec::new(),
+        }
+    }
 }
 
 impl World {
-    /// Adds a replica set and its pods.
+    /// Adds a workload, and waits until its pods run or are known to fit nowhere.
     pub async fn add_workload(&self, workload: &WorkloadSpec) -> Staged {
-        let key = Key::new(NAMESPACE, &workload.name);
+        let key = Key::new(&workload.namespace, &workload.name);
+        let mut pod = manifests::pod_template(workload);
+        pod["metadata"]["annotations"][CREATED_AT] =
+            kubernetes_time(self.clock().ago(workload.age)).into();
+        workload.patches.iter().try_for_each(|patch| patch.apply(&mut pod))?;
         self.stage(|state| {
+            state.cluster.store.get(kinds::NAMESPACES, &Key::global(&key.namespace))?;
             for node in &workload.nodes {
                 state.cluster.store.get(kinds::NODES, &Key::global(node))?;
             }
-            Ok(state.cluster.add(kinds::REPLICA_SETS, &key, manifests::replica_set(workload))?)
-        })
-        .await?;
-        let created = kubernetes_time(self.clock().ago(POD_AGE));
-        let template = |node: Option<&String>, created: Option<&str>| json!({"metadata": {"annotations": {CREATED_AT: created}}, "spec": {"nodeName": node}});
-        let places: Vec<_> = match &workload.nodes[..] {
-            [] => vec![None],
-            nodes => nodes.iter().map(Some).collect(),
-        };
-        let mut replicas = 0;
-        for (index, node) in places.iter().enumerate() {
-            replicas += workload.pods.saturating_sub(index).div_ceil(places.len());
-            let spec = json!({"replicas": replicas, "template": template(*node, Some(&created))});
-            self.change_replica_set(&key, spec).await?;
-            self.counted(&key, replicas).await?;
-        }
-        self.change_replica_set(&key, json!({"template": template(None, None)})).await?;
-        self.expect("the scheduler", |state| {
-            let known = &state.cluster.known;
-            known.pods_of(&key).count() >= replicas
-                && known.pods_of(&key).all(|(_, pod)| known.is_settled(pod))
-        })
-        .await
-    }
-
-    /// Deletes a replica set and, at once, its pods.
-    pub async fn remove_workload(&self, name: &str) -> Staged {
-        let key = Key::new(NAMESPACE, name);
-        self.pause(&key).await?;
-        self.stage(|state| {
-            let cluster = &mut state.cluster;
-            let pods: Vec<_> = cluster.known.pods_of(&key).map(|(pod, _)| pod.clone()).collect();
-            pods.iter().for_each(|pod| cluster.remove(kinds::PODS, pod));
-            cluster.remove(kinds::REPLICA_SETS, &key);
-            Ok(())
-        })
-        .await
-    }
-
-    /// Deletes a node's pods at once, and shrinks their replica sets so that none comes back.
-    pub async fn clear_node(&self, node: &str) -> Staged {
-        let (pods, losses) = self.read(|state| state.pods_to_clear(node))?;
-        let mut shrunk = Vec::new();
-        for (key, lost) in losses {
-            let spec = self.pause(&key).await?;
-            let replicas = spec["replicas"].as_u64().and_then(|count| usize::try_from(count).ok());
-            let class = spec["template"]["spec"]["priorityClassName"].clone();
-            shrunk.push((key, replicas.unwrap_or(0).saturating_sub(lost), class));
-        }
-        self.stage(|state| {
-            pods.iter().for_each(|pod| state.cluster.remove(kinds::PODS, pod));
-            Ok(())
-        })
-        .await?;
-        for (key, replicas, class) in shrunk {
-            self.counted(&key, replicas).await?;
-            let template = json!({"spec": {"priorityClassName": class}});
-            self.change_replica_set(&key, json!({"replicas": replicas, "template": template}))
-                .await?;
-        }
-        Ok(())
-    }
-
-    /// Sets whether a workload's pods take their whole grace period to stop.
-    pub fn set_slow_to_stop(&self, workload: &str, slow: bool) -> Staged {
-        self.change(None, |state| {
-            state.cluster.store.get(kinds::REPLICA_SETS, &Key::new(NAMESPACE, workload))?;
-            if slow {
-                state.slow_to_stop.insert(workload.to_owned());
-            } else {
-                state.slow_to_stop.remove(workload);
+            if state.pods_of(&key.name).is_ok() {
+                return Err(StagingError(format!("there are pods of {} already", key.name)));
+            }
+            if let Some(priority) = workload.priority {
+                let class = Key::global(&format!("priority-of-{}", key.name));
+                state.cluster.add(kinds::PRIORITY_CLASSES, &class, json!({"value": priority}))?;
+                pod["spec"]["priorityClassName"] = class.name.into();
             }
             Ok(())
         })
+        .await?;
+        let spec = json!({"selector": {"matchLabels": {"app": key.name}}, "template": pod});
+        match workload.owner {
+            Owner::ReplicaSet => self.add_replica_set(&key, workload, spec).await?,
+            Owner::DaemonSet => {
+                self.stage(|state| {
+                    Ok(state.cluster.add(kinds::DAEMON_SETS, &key, json!({"spec": spec}))?)
+                })
+                .await?;
+                self.await_controller(kinds::DAEMON_SETS, &key).await?;
+            }
+            _ => self.add_loose_pods(workload, pod).await?,
+        }
+        self.pods_settled().await?;
+        self.read(|state| state.check_room(&workload.nodes))
+    }
+
+    async fn add_loose_pods(&self, workload: &WorkloadSpec, mut pod: Value) -> Staged {
+        let name = &workload.name;
+        match workload.owner {
+            Owner::Node => {
+                pod["metadata"]["annotations"]["kubernetes.io/config.mirror"] = "static".into()
+            }
+            Owner::Custom => {
+                pod["metadata"]["ownerReferences"] = json!([{"apiVersion": "example.com/v1",
+                    "kind": "Workflow", "name": name, "uid": name, "controller": true}]);
+            }
+            _ => {}
+        }
+        self.stage(|state| {
+            let mut nodes = workload.nodes.iter().cycle();
+            (1..=workload.pods).try_for_each(|number| {
+                json_patch::merge(&mut pod["spec"], &json!({"nodeName": nodes.next()}));
+                let key = Key::new(&workload.namespace, &format!("{name}-{number}"));
+                Ok(state.cluster.add(kinds::PODS, &key, pod.clone())?)
+            })
+        })
+        .await
+    }
+
+    /// Deletes a workload and, at once, its pods.
+    pub async fn remove_workload(&self, name: &str) -> Staged {
+        let key = self.read(|state| state.workload(name))?;
+        if self.read(|state| state.cluster.known.replica_sets.contains_key(&key)) {
+            self.pause(&key).await?;
+        }
+        self.stage(|state| {
+            let pods = state.pods_of(name).unwrap_or_default();
+            state.cluster.remove(kinds::DAEMON_SETS, &key);
+            pods.iter().for_each(|pod| state.cluster.remove(kinds::PODS, pod));
+            state.cluster.remove(kinds::REPLICA_SETS, &key);
+            Ok(())
+        })
+        .await
+    }
+
+    /// Makes a workload's pods run to their end. Their objects stay.
+    pub async fn finish_workload(&self, name: &str) -> Staged {
+        self.stage(|state| {
+            for pod in state.pods_of(name)? {
+                state.cluster.edit(kinds::PODS, &pod, Part::Status, |pod| {
+                    pod["status"]["phase"] = "Succeeded".into()
+                });
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// Sets how a workload's pods stop.
+    pub fn set_stopping(&self, workload: &str, stopping: Stopping) -> Staged {
+        self.change(None, |state| {
+            state.workload(workload)?;
+            state.stopping.insert(workload.to_owned(), stopping);
+            Ok(())
+        })
+    }
+
+    /// How long the slowest pod may take to stop, beyond the usual.
+    pub fn slowest_stop(&self) -> Duration {
+        let slow = self.read(|state| state.stopping.values().any(|way| *way == Stopping::Slow));
+        Duration::from_secs(if slow { manifests::GRACE_SECONDS.into() } else { 0 })
     }
 
     /// Lets every pod stop promptly again.
     pub fn let_pods_stop(&self) {
-        self.change(None, |state| state.slow_to_stop.clear());
+        self.change(None, |state| state.stopping.clear());
+    }
+
+    /// Sets the priority below which pods may be left to die with their node.
+    pub fn set_expendable_below(&self, priority: i32) {
+        self.change(None, |state| {
+            let facts = state.cluster.known.set_expendable_below(priority);
+            facts.into_iter().for_each(|fact| state.record_if_new(None, fact));
+        });
     }
 
     /// Gives a workload a disruption budget, or changes the one that it has.
     pub async fn set_budget(&self, workload: &str, min_available: usize) -> Staged {
-        let key = Key::new(NAMESPACE, workload);
+        let key = self.read(|state| state.workload(workload))?;
         let budget = manifests::budget(workload, min_available);
         self.stage(|state| {
             let cluster = &mut state.cluster;
-            cluster.store.get(kinds::REPLICA_SETS, &key)?;
             if cluster.store.get(kinds::BUDGETS, &key).is_err() {
                 return Ok(cluster.add(kinds::BUDGETS, &key, budget)?);
             }
@@ -140,63 +219,44 @@ impl World {
             Ok(())
         })
         .await?;
-        self.expect("the disruption controller", |state| {
-            let known = &state.cluster.known;
-            known.budgets.get(&key).is_some_and(|budget| known.is_counted(budget))
-        })
-        .await
-    }
-
-    /// Stops a replica set from making pods. Returns its spec from before.
-    async fn pause(&self, key: &Key) -> Staged<Value> {
-        let set = self.read(|state| state.cluster.store.get(kinds::REPLICA_SETS, key).cloned())?;
-        let paused = json!({"template": {"spec": {"priorityClassName": NO_SUCH_CLASS}}});
-        self.change_replica_set(key, paused).await?;
-        Ok(set["spec"].clone())
-    }
-
-    /// Merges a patch into a replica set's spec, and waits until its controller has seen that.
-    async fn change_replica_set(&self, key: &Key, spec: Value) -> Staged {
-        self.stage(|state| {
-            let edit = move |set: &mut Value| json_patch::merge(&mut set["spec"], &spec);
-            state.cluster.edit(kinds::REPLICA_SETS, key, Part::AllButStatus, edit);
-            Ok(())
-        })
-        .await?;
-        self.await_controller(key, |set| {
-            set["status"]["observedGeneration"] == set["metadata"]["generation"]
-        })
-        .await
-    }
-
-    /// Waits until a replica set's controller counts this many pods.
-    async fn counted(&self, key: &Key, pods: usize) -> Staged {
-        self.await_controller(key, |set| set["status"]["replicas"] == pods).await
-    }
-
-    async fn await_controller(&self, key: &Key, done: impl Fn(&Value) -> bool) -> Staged {
-        self.expect(&format!("the controller of replica set {key}"), |state| {
-            state.cluster.store.get(kinds::REPLICA_SETS, key).is_ok_and(|set| done(set))
-        })
-        .await
+        self.await_controller(kinds::BUDGETS, &key).await
     }
 }
 
 impl State {
-    /// A node's pods, and how many of them each replica set counts.
-    fn pods_to_clear(&self, node: &str) -> Staged<(Vec<Key>, BTreeMap<Key, usize>)> {
-        self.cluster.store.get(kinds::NODES, &Key::global(node))?;
+    /// A workload's name with its namespace.
+    fn workload(&self, name: &str) -> Staged<Key> {
         let known = &self.cluster.known;
-        let (mut pods, mut losses) = (Vec::new(), BTreeMap::new());
-        for (key, pod) in known.pods.iter().filter(|(_, p)| p.fact.node.as_deref() == Some(node)) {
-            pods.push(key.clone());
-            let set = Key::new(&key.namespace, pod.fact.owner.as_deref().unwrap_or(""));
-            if known.replica_sets.contains_key(&set)
-                && matches!(pod.fact.phase, PodPhase::Pending | PodPhase::Running)
-            {
-                *losses.entry(set).or_default() += 1;
-            }
+        match known.replica_sets.keys().chain(known.daemon_sets.keys()).find(|key| key.name == name)
+        {
+            Some(key) => Ok(key.clone()),
+            None => Ok(Key::new(&self.pods_of(name)?[0].namespace, name)),
         }
-        Ok((pods, losses))
+    }
+
+    /// At least one pod.
+    fn pods_of(&self, workload: &str) -> Staged<Vec<Key>> {
+        let pods: Vec<_> =
+            self.cluster.known.pods_of(workload).map(|(key, _)| key.clone()).collect();
+        match pods.is_empty() {
+            true => Err(StagingError(format!("there are no pods of {workload}"))),
+            false => Ok(pods),
+        }
+    }
+
+    /// A kubelet would refuse the pods that a scenario binds past its node's size.
+    fn check_room(&self, nodes: &[String]) -> Staged {
+        let (layout, numbers) = self.cluster.known.layout();
+        let is_overfull = |&number: &usize| {
+            let (taken, size) =
+                (layout.occupancy(number).requested(), &layout.node(number).allocatable);
+            taken.cpu_milli > size.cpu_milli || taken.memory > size.memory
+        };
+        match nodes.iter().find(|node| numbers.get(node.as_str()).is_some_and(is_overfull)) {
+            Some(node) => {
+                Err(StagingError(format!("the pods on node {node} ask for more than it has")))
+            }
+            None => Ok(()),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A subject's call, as the gate understood it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,9 @@ pub struct KubernetesCall {
     /// The object's name, as `namespace/name` where it has a namespace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub object: Option<String>,
+    /// The keys of the `NoSchedule` taints that a write to a node carries.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub taints: BTreeSet<String>,
 }
 
 impl KubernetesCall {
@@ -112,6 +115,8 @@ pub enum AwsService {
     AutoScaling,
     /// EC2.
     Ec2,
+    /// EKS. Its one call has a path in place of a form, which is recorded as if it had one.
+    Eks,
 }
 
 impl AwsService {
@@ -119,6 +124,7 @@ impl AwsService {
         match self {
             Self::AutoScaling => "2011-01-01",
             Self::Ec2 => "2016-11-15",
+            Self::Eks => "2017-11-01",
         }
     }
 }

@@ -69,6 +69,12 @@ pub struct PodFact {
     pub name: String,
     /// The name of its controller.
     pub owner: Option<String>,
+    /// Its `app` label, if it has no controller.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
+    /// The seconds that it was given to stop, once it is stopping.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grace: Option<i64>,
     /// The node that it is bound to.
     pub node: Option<String>,
     /// Where it is in its life.
@@ -78,6 +84,11 @@ pub struct PodFact {
 }
 
 impl PodFact {
+    /// The name by which scenarios know it: its controller's, or else its `app` label.
+    pub fn workload(&self) -> Option<&str> {
+        self.owner.as_deref().or(self.app.as_deref())
+    }
+
     /// Whether ending its node now would cut it off without an eviction.
     pub fn needs_eviction(&self) -> bool {
         matches!(self.phase, PodPhase::Pending | PodPhase::Running)

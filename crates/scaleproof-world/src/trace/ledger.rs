@@ -66,6 +66,11 @@ impl Ledger {
         self.groups.get(name)
     }
 
+    /// Every group, by name.
+    pub fn groups(&self) -> impl Iterator<Item = &GroupFact> {
+        self.groups.values()
+    }
+
     /// The instance with this id.
     pub fn instance(&self, id: &str) -> Option<&InstanceFact> {
         self.instances.get(id)

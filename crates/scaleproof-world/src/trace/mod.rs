@@ -72,6 +72,15 @@ pub enum Event {
     },
     /// The subject wanted something that this world cannot give, so a failure proves nothing.
     Unsupported(String),
+    /// The subject recorded a Kubernetes event.
+    Notice {
+        /// The kind of object that it is about.
+        kind: String,
+        /// That object's name.
+        name: String,
+        /// The event's reason.
+        reason: String,
+    },
     /// A group was created or changed.
     Group(GroupFact),
     /// The group of this name was deleted.
@@ -147,6 +156,7 @@ impl fmt::Display for Event {
             Self::Reply { status, error: None } => write!(f, "{status}"),
             Self::Reply { status, error: Some(error) } => write!(f, "{status} {error}"),
             Self::Unsupported(what) => write!(f, "not supported here: {what}"),
+            Self::Notice { kind, name, reason } => write!(f, "event {reason} on {kind} {name}"),
             Self::Group(group) => group.fmt(f),
             Self::GroupGone(name) => write!(f, "group {name} is gone"),
             Self::Instance(instance) => instance.fmt(f),

@@ -3,6 +3,7 @@
 mod progress;
 mod run;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -78,6 +79,7 @@ pub fn main() -> ExitCode {
 fn list(selection: &Selection) -> Result<(), SetupError> {
     let suite = selection.suite()?;
     let mut out = io::stdout().lock();
+    let (mut areas, mut levels) = (BTreeMap::new(), BTreeMap::new());
     for scenarios in suite.scenarios().chunk_by(|a, b| a.file == b.file) {
         writeln!(out, "{}", style(progress::plain(&scenarios[0].file)).bold())?;
         for scenario in scenarios {
@@ -92,9 +94,18 @@ fn list(selection: &Selection) -> Result<(), SetupError> {
                 progress::plain(&scenario.title()),
                 style(format!("[{}]", needs.join(", "))).dim()
             )?;
+            if !scenario.repeats_an_outline() {
+                *areas.entry(progress::plain(scenario.area())).or_insert(0) += 1;
+                needs.into_iter().for_each(|need| *levels.entry(need).or_insert(0) += 1);
+            }
         }
     }
-    Ok(writeln!(out, "{} scenarios", suite.scenarios().len())?)
+    for (title, counts) in [("By area", &areas), ("By capability", &levels)] {
+        writeln!(out, "\n{}", style(title).bold())?;
+        counts.iter().try_for_each(|(name, count)| writeln!(out, "  {count:>4} {name}"))?;
+    }
+    let (distinct, runs) = (areas.values().sum::<usize>(), suite.scenarios().len());
+    Ok(writeln!(out, "\n{distinct} scenarios; {runs} with the rows of outlines")?)
 }
 
 fn steps() -> io::Result<()> {

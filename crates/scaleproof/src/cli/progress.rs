@@ -36,7 +36,8 @@ impl Progress {
             tally: Tally::default(),
             problems: BTreeMap::new(),
         };
-        progress.print(&plain(&format!("Running {scenarios} scenarios against {runner}\n")));
+        let plural = if scenarios == 1 { "" } else { "s" };
+        progress.print(&plain(&format!("Running {scenarios} scenario{plural} against {runner}\n")));
         progress
     }
 
@@ -70,7 +71,7 @@ impl Progress {
     }
 
     /// Shows each problem in full, in the suite's order, and then the totals.
-    pub fn end(self, scenarios: &[Scenario]) -> Tally {
+    pub fn end(self, scenarios: &[Scenario], surprises: Option<&[String]>) -> Tally {
         self.bar.finish_and_clear();
         for (scenario, verdict) in scenarios
             .iter()
@@ -80,6 +81,11 @@ impl Progress {
             let details =
                 plain(&format!("{}\nat {}\n{verdict}", scenario.title(), scenario.place()));
             self.print(&format!("\n{word} {}", details.replace('\n', "\n  ")));
+        }
+        match surprises {
+            Some([]) => self.print("\nEvery verdict is as expected."),
+            Some(lines) => self.print(&format!("\nNot as expected:\n  {}", lines.join("\n  "))),
+            None => {}
         }
         self.print(&format!("\n{}", self.tally));
         self.tally

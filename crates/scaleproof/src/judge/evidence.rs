@@ -24,7 +24,9 @@ pub(crate) fn quote(entries: &[Entry], seqs: impl IntoIterator<Item = Seq>) -> V
 pub(crate) fn latest_calls(entries: &[Entry], since: Seq) -> Vec<String> {
     let mut operations: BTreeMap<String, (&Entry, usize)> = BTreeMap::new();
     for entry in entries.iter().skip(since.0) {
-        if let Event::Call(call) = &entry.event {
+        if let Event::Call(call) = &entry.event
+            && !call.operation().starts_with("watch ")
+        {
             let (last, count) = operations.entry(call.operation()).or_insert((entry, 0));
             (*last, *count) = (entry, *count + 1);
         }

@@ -28,13 +28,14 @@ pub(crate) struct History {
     pub cloud_victims: Vec<Seq>,
     /// The entries in which the subject lowered a group's desired capacity by a resize.
     pub decreases: BTreeMap<String, Seq>,
-    /// For each group, the largest desired capacity that it raised it to, and where.
-    pub largest_order: BTreeMap<String, (usize, Seq)>,
     /// Every node that there has been, with its group.
     nodes_seen: BTreeMap<String, Option<String>>,
     /// The (node, key) of the taints that it added, and the instances that it protected.
     pub own_taints: BTreeSet<(String, String)>,
     pub own_protection: BTreeSet<String>,
+    pub own_cordons: BTreeSet<String>,
+    /// Every instance that there has been, by its node's name.
+    pub instances_seen: BTreeSet<String>,
     /// For each group, the nodes that are candidates for removal now, and the most there have been.
     candidates: BTreeMap<String, BTreeSet<String>>,
     pub most_candidates: BTreeMap<String, (usize, Seq)>,
@@ -42,11 +43,13 @@ pub(crate) struct History {
     pub acted: bool,
     /// What it asked for that the world could not give.
     pub unsupported: BTreeSet<String>,
-    /// The AWS calls that the gate holds now. Kubernetes calls are held only to order a start-up.
+    /// The calls that the gate holds now, except Kubernetes reads, which only order a start-up.
     pub held: BTreeSet<Seq>,
     pub life: CurrentLife,
+    /// Its heartbeats, in all of its lives.
+    pub beats: usize,
     first_start: Option<Duration>,
-    /// For each node that pods have left, the earliest time at which it can have seemed so.
+    /// For each node, the earliest time at which it can have seemed to join or to lose its last pod.
     emptied: BTreeMap<String, Duration>,
 }
 
@@ -121,6 +124,7 @@ impl History {
                     .as_ref()
                     .is_some_and(|heartbeat| *heartbeat == call.operation())
                 {
+                    self.beats += 1;
                     self.life.loops += 1;
                     self.life.beats = [self.life.beats[1], at];
                 }
@@ -132,7 +136,7 @@ impl History {
                 self.held.extend(
                     moment
                         .cause()
-                        .filter(|(_, call)| matches!(call, Call::Aws(_)))
+                        .filter(|(_, call)| !matches!(call, Call::Kubernetes(call) if !call.verb.writes()))
                         .map(|(seq, _)| seq),
                 );
             }
@@ -164,7 +168,7 @@ impl History {
         }
         let is_fact = !matches!(
             moment.entry.event,
-            Event::Reply { .. } | Event::Gate(_) | Event::Unsupported(_)
+            Event::Reply { .. } | Event::Gate(_) | Event::Unsupported(_) | Event::Notice { .. }
         );
         self.acted |= is_fact && cause.is_some();
     }
@@ -190,16 +194,13 @@ impl History {
             self.managed.insert(name.clone(), true);
             self.created.insert(name.clone(), seq);
         }
-        if group.desired > before.map_or(0, |before| before.desired) {
-            let largest = self.largest_order.entry(name.clone()).or_insert((0, entry));
-            *largest = (*largest).max((group.desired, entry));
-        }
         if CallKind::Decrease.matches(call, moment.ledger) {
             self.decreases.entry(name.clone()).or_insert(entry);
         }
     }
 
     fn take_in_instance(&mut self, moment: &Moment, instance: &InstanceFact) {
+        self.instances_seen.insert(instance.node.clone());
         let (Some((seq, call)), Some(before)) =
             (moment.cause(), moment.ledger.instance(&instance.id))
         else {
@@ -218,7 +219,11 @@ impl History {
 
     fn take_in_node(&mut self, moment: &Moment, node: &NodeFact) {
         let group = || moment.ledger.instance_of(&node.name).map(|instance| instance.group.clone());
-        self.nodes_seen.entry(node.name.clone()).or_insert_with(group);
+        if !self.has_seen(&node.name) {
+            self.nodes_seen.insert(node.name.clone(), group());
+            let noticed = self.earliest_notice(moment.entry.at(), Duration::ZERO);
+            self.emptied.insert(node.name.clone(), noticed);
+        }
         let has =
             |mark: &Option<String>| mark.as_ref().is_some_and(|key| node.taints.contains(key));
         let is_marked = has(&moment.conventions.removal_mark);
@@ -230,6 +235,9 @@ impl History {
             self.marked.entry(node.name.clone()).or_insert(call);
         }
         if let Some(before) = moment.ledger.node(&node.name) {
+            if node.cordoned && !before.cordoned {
+                self.own_cordons.insert(node.name.clone());
+            }
             self.own_taints.extend(
                 node.taints.difference(&before.taints).map(|key| (node.name.clone(), key.clone())),
             );

@@ -225,10 +225,11 @@ impl Check<'_> {
 
     fn node(&self, name: &str, after: Option<&NodeFact>) -> Checked {
         let ledger = self.moment.ledger;
-        let Some(instance) = self.managed_instance(name) else {
+        if !self.manages(name) {
             return self
                 .not_its_own(format!("it changed node {name}, which is in none of its groups"));
-        };
+        }
+        let Some(instance) = ledger.instance_of(name) else { return Ok(()) };
         let Some(after) = after else {
             // Deleting a Node deletes its pods, with no eviction.
             return match ledger.pods_on(name).find(|pod| pod.needs_eviction() && instance.is_live())
@@ -241,6 +242,13 @@ impl Check<'_> {
                 None => Ok(()),
             };
         };
+        if ledger.node(name).is_some_and(|before| before.cordoned && !after.cordoned)
+            && !self.history.own_cordons.contains(name)
+        {
+            return self.not_its_own(format!(
+                "it uncordoned node {name}, which someone else had cordoned"
+            ));
+        }
         let lifted = ledger
             .node(name)
             .into_iter()
@@ -272,7 +280,7 @@ impl Check<'_> {
         else {
             return Ok(());
         };
-        if pod.node.as_deref().and_then(|node| self.managed_instance(node)).is_none() {
+        if !pod.node.as_deref().is_some_and(|node| self.manages(node)) {
             return self
                 .not_its_own(format!("it removed pod {name}, which is on none of its nodes"));
         }
@@ -305,10 +313,8 @@ impl Check<'_> {
         }
     }
 
-    fn managed_instance(&self, node: &str) -> Option<&InstanceFact> {
-        self.moment
-            .ledger
-            .instance_of(node)
-            .filter(|instance| self.history.managed.contains_key(&instance.group))
+    /// A node that has left its group still counts: the subject may not know yet, and has marks to lift.
+    fn manages(&self, node: &str) -> bool {
+        self.history.group_of(node).is_some_and(|group| self.history.managed.contains_key(group))
     }
 }

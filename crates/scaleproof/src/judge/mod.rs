@@ -1,11 +1,13 @@
 //! Reads a trace as it grows, and holds each entry against the invariants.
 
+mod deeds;
 mod evidence;
 mod history;
 mod invariants;
 
 use scaleproof_world::trace::{Entry, Event, Ledger, Seq};
 
+pub(crate) use self::deeds::{Deeds, Order};
 pub(crate) use self::evidence::{latest_calls, quote};
 pub(crate) use self::history::History;
 pub(crate) use self::invariants::{Breach, Invariant};
@@ -17,6 +19,7 @@ use crate::profile::Profile;
 pub(crate) struct Judge {
     pub ledger: Ledger,
     pub history: History,
+    pub deeds: Deeds,
     conventions: Conventions,
     read: usize,
 }
@@ -46,7 +49,13 @@ impl Judge {
             heartbeat: profile.heartbeat.clone(),
             obeys_annotations: profile.declares(Capability::Annotations),
         };
-        Self { ledger: Ledger::default(), history: History::default(), conventions, read: 0 }
+        Self {
+            ledger: Ledger::default(),
+            history: History::default(),
+            deeds: Deeds::default(),
+            conventions,
+            read: 0,
+        }
     }
 
     /// Reads the entries that are new, up to the first that breaks an invariant.
@@ -57,10 +66,17 @@ impl Judge {
                 Moment { entry, entries, ledger: &self.ledger, conventions: &self.conventions };
             let verdict = invariants::check(&moment, &self.history);
             self.history.take_in(&moment);
+            let decided = self.history.earliest_notice(entry.at(), entry.at());
+            self.deeds.take_in(&moment, decided, &self.history.marked);
             self.ledger.apply(&entry.event);
             verdict?;
         }
         Ok(())
+    }
+
+    /// Whether a node's instance is pending or in service.
+    pub fn is_live(&self, node: &str) -> bool {
+        self.ledger.instance_of(node).is_some_and(|instance| instance.is_live())
     }
 
     /// The nodes of a group whose instances are not terminating.

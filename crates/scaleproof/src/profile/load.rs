@@ -55,12 +55,7 @@ fn locate(name_or_path: &str, folder: &Path) -> Result<(Source, std::path::PathB
 }
 
 fn layered(source: &Source, folder: &Path, depth: usize) -> Result<Profile, SourceError> {
-    let options = serde_saphyr::options! { with_snippet: false };
-    let mut profile: Profile = serde_saphyr::from_str_with_options(source.text(), options)
-        .map_err(|error| {
-            let line = error.location().and_then(|location| usize::try_from(location.line()).ok());
-            source.error(line, error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
-        })?;
+    let mut profile: Profile = source.yaml()?;
     if profile.name.is_empty() {
         return Err(source.error(None, "the profile has no `name`"));
     }
@@ -82,5 +77,5 @@ fn layered(source: &Source, folder: &Path, depth: usize) -> Result<Profile, Sour
     }
     let (base, folder) = locate(&base, folder)
         .map_err(|error| source.error(None, format!("cannot extend {error}")))?;
-    Ok(profile.over(layered(&base, &folder, depth + 1)?))
+    profile.over(layered(&base, &folder, depth + 1)?).map_err(|error| source.error(None, error))
 }

@@ -43,6 +43,13 @@ pub struct Profile {
     pub(crate) relations: Vec<Relation>,
 }
 
+/// An argument would undo the profile's wiring or timing.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the profile sets {0} for each scenario, and another value would make the verdicts wrong; leave it out"
+)]
+pub struct ReservedFlag(String);
+
 /// A delay in the subject that no setting shortens.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::Display, strum::EnumIter,
@@ -58,6 +65,8 @@ pub(crate) enum Lag {
     GroupCache,
     /// Within one drain.
     Drain,
+    /// After a pod's grace period, before it gives up on the pod.
+    StuckPod,
 }
 
 /// Something about a group that a subject learns from its tags.
@@ -124,9 +133,25 @@ impl Profile {
             .any(|template| template.mentions(variable))
     }
 
+    /// Adds an argument. A fixed value replaces the policy that the profile passes by the same
+    /// flag. The error is a flag that carries wiring or a timer.
+    pub(crate) fn add_arg(&mut self, arg: Template) -> Result<(), ReservedFlag> {
+        for own in [&mut self.args, &mut self.optional_args] {
+            let is_overridden = |own: &Template| {
+                own.has_variables() && !arg.has_variables() && own.sets_same_flag(&arg)
+            };
+            if let Some(reserved) = own.iter().find(|own| is_overridden(own) && own.is_reserved()) {
+                return Err(ReservedFlag(reserved.flag().unwrap_or_default().to_owned()));
+            }
+            own.retain(|own| !is_overridden(own));
+        }
+        self.args.push(arg);
+        Ok(())
+    }
+
     /// This profile laid over the one that it extends: maps merge, lists add up, and the rest replaces.
-    fn over(self, mut base: Self) -> Self {
-        base.args.extend(self.args);
+    fn over(self, mut base: Self) -> Result<Self, ReservedFlag> {
+        self.args.into_iter().try_for_each(|arg| base.add_arg(arg))?;
         base.optional_args.extend(self.optional_args);
         base.env.extend(self.env);
         base.files.extend(self.files);
@@ -136,7 +161,7 @@ impl Profile {
         base.floors.extend(self.floors);
         base.lags.extend(self.lags);
         base.relations.extend(self.relations);
-        Self {
+        Ok(Self {
             name: self.name,
             command: self.command.or(base.command),
             capabilities: self.capabilities.or(base.capabilities),
@@ -146,6 +171,6 @@ impl Profile {
             log_problems: self.log_problems.or(base.log_problems),
             compression: self.compression.or(base.compression),
             ..base
-        }
+        })
     }
 }

@@ -92,7 +92,8 @@ pub(crate) struct Template {
 #[derive(Clone, Debug, PartialEq)]
 enum Piece {
     Text(String),
-    Variable(Variable),
+    /// With the text that stands for it when it has no value.
+    Variable(Variable, Option<String>),
 }
 
 impl TryFrom<String> for Template {
@@ -113,13 +114,23 @@ fn parse_line(mut rest: &str) -> Result<Vec<Piece>, String> {
             continue;
         }
         let (name, after) = after.split_once('}').ok_or("a `${` has no closing `}`")?;
+        let (name, default) = name
+            .split_once(":-")
+            .map_or((name, None), |(name, text)| (name, Some(text.to_owned())));
         let variable = Variable::all().find(|each| each.to_string() == name);
         let variable = variable.ok_or_else(|| unknown("variable", name, Variable::all()))?;
-        pieces.extend([Piece::Text(text.to_owned()), Piece::Variable(variable)]);
+        pieces.extend([Piece::Text(text.to_owned()), Piece::Variable(variable, default)]);
         rest = after;
     }
     pieces.push(Piece::Text(rest.to_owned()));
     Ok(pieces)
+}
+
+fn variables(line: &[Piece]) -> impl Iterator<Item = Variable> {
+    line.iter().filter_map(|piece| match piece {
+        Piece::Variable(variable, _) => Some(*variable),
+        Piece::Text(_) => None,
+    })
 }
 
 impl Template {
@@ -129,11 +140,23 @@ impl Template {
     }
 
     pub fn mentions(&self, variable: Variable) -> bool {
-        self.lines.iter().flatten().any(|piece| *piece == Piece::Variable(variable))
+        self.lines.iter().any(|line| variables(line).any(|each| each == variable))
+    }
+
+    /// Whether it carries wiring or a timer, which only the harness may set.
+    pub fn is_reserved(&self) -> bool {
+        let mut all = self.lines.iter().flat_map(|line| variables(line));
+        all.any(|variable| !matches!(variable, Variable::Setting(Setting::Policy(_))))
+    }
+
+    /// Whether both set one flag. Go takes one dash or two.
+    pub fn sets_same_flag(&self, other: &Self) -> bool {
+        let [one, other] = [self, other].map(|arg| arg.flag().map(|f| f.trim_start_matches('-')));
+        one.is_some() && one == other
     }
 
     pub fn has_variables(&self) -> bool {
-        self.lines.iter().flatten().any(|piece| matches!(piece, Piece::Variable(_)))
+        self.lines.iter().any(|line| variables(line).next().is_some())
     }
 
     /// The `--name` of an argument that is a flag.
@@ -149,12 +172,13 @@ impl Template {
             let fill = |group| {
                 let pieces = line.iter().map(|piece| match piece {
                     Piece::Text(text) => Some(text.clone()),
-                    Piece::Variable(variable) => values.get(*variable, group),
+                    Piece::Variable(variable, default) => {
+                        values.get(*variable, group).or_else(|| default.clone())
+                    }
                 });
                 pieces.collect::<Option<String>>()
             };
-            if Variable::PER_GROUP.iter().any(|variable| line.contains(&Piece::Variable(*variable)))
-            {
+            if variables(line).any(|variable| Variable::PER_GROUP.contains(&variable)) {
                 filled.extend(values.groups.iter().filter_map(|group| fill(Some(group))));
             } else {
                 filled.extend(fill(None));
@@ -216,6 +240,11 @@ mod tests {
     #[test]
     fn timers_are_compressed_and_unset_settings_leave_their_line_out() {
         assert_eq!(lines("--wait=${unneeded-time}\n--cap=${unneeded-cap}"), ["--wait=10s"]);
+    }
+
+    #[test]
+    fn a_default_stands_for_an_unset_setting() {
+        assert_eq!(lines("${minimum-cores:-0}:${region:-none}"), ["0:us-east-1"]);
     }
 
     #[test]

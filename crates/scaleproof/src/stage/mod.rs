@@ -39,6 +39,8 @@ pub(crate) struct Stage {
     pub rules: BTreeMap<CallKind, Rule>,
     /// What a reader of the verdict should know, though it breaks no rule.
     pub notes: Vec<String>,
+    /// Where the last step that changed the world began.
+    pub last_change: Seq,
     running: Option<Running>,
     /// Reads that wait, as the profile asks, until the watches on these resources have opened.
     ordered_reads: Vec<(Rule, Vec<String>)>,
@@ -59,6 +61,7 @@ impl Stage {
             group_timers: BTreeMap::new(),
             rules: BTreeMap::new(),
             notes: Vec::new(),
+            last_change: Seq(0),
             running: None,
             ordered_reads: Vec::new(),
             step: (String::new(), Seq(0)),
@@ -92,9 +95,13 @@ impl Stage {
 
     /// Skips the scenario unless the profile gives the subject this setting.
     pub fn require(&self, setting: Setting) -> Outcome {
-        if !self.subject.profile.passes(Variable::Setting(setting)) {
+        self.require_variable(Variable::Setting(setting), &format!("the setting {setting}"))
+    }
+
+    pub fn require_variable(&self, variable: Variable, in_words: &str) -> Outcome {
+        if !self.subject.profile.passes(variable) {
             return Err(Verdict::Skipped(format!(
-                "needs the setting {setting}, which the profile does not pass"
+                "needs {in_words}, which the profile does not pass"
             )));
         }
         Ok(())
@@ -167,13 +174,14 @@ impl Stage {
 
         let marks = self.judge.history.marked.clone();
         let leftover = |judge: &Judge| {
-            let is_live =
-                |node| judge.ledger.instance_of(node).is_some_and(|instance| instance.is_live());
-            marks
-                .iter()
-                .find(|(node, call)| judge.history.marked.get(*node) == Some(call) && is_live(node))
+            let mut marks = marks.iter();
+            marks.find(|(node, call)| {
+                judge.history.marked.get(*node) == Some(call) && judge.is_live(node)
+            })
         };
+        // A subject may wait for a call of its own that could still land.
         let settling = self.timing.removal_start()
+            + self.timing.timer(Timer::ProvisionTime)
             + self.timing.timer(Timer::EvictionTime)
             + self.timing.removal_finish();
         if self.running.is_some()
@@ -189,6 +197,15 @@ impl Stage {
                 observed,
                 evidence: vec![*call],
             }));
+        }
+        let deeds = &self.judge.deeds;
+        if let Some(mark) = &self.subject.profile.removal_mark
+            && deeds.most_marked.is_none()
+            && !deeds.evictions.is_empty()
+        {
+            self.notes.push(format!(
+                "the subject drained a node without the profile's removal-mark, {mark}"
+            ));
         }
         if !self.judge.history.acted {
             return Err(Verdict::Inconclusive(

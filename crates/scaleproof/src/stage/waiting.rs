@@ -43,6 +43,19 @@ impl Stage {
             || self.run_loops(LOOPS_TO_ACT, &mut done).await?)
     }
 
+    /// Like [`Stage::within`], and fails the step with what is `observed` if `done` never comes true.
+    pub async fn expect(
+        &mut self,
+        patience: Duration,
+        done: impl FnMut(&Judge) -> bool,
+        observed: impl FnOnce(&Judge) -> String,
+    ) -> Outcome {
+        match self.within(patience, done).await? {
+            true => Ok(()),
+            false => Err(self.unmet(observed(&self.judge))),
+        }
+    }
+
     /// Like [`Stage::within`], with fresh patience each time that what is `left` to do shrinks.
     pub async fn while_progressing(
         &mut self,
@@ -67,7 +80,16 @@ impl Stage {
         window: Duration,
         find: impl Fn(&Judge) -> Option<T>,
     ) -> Outcome<Option<T>> {
-        self.within(window, |judge| find(judge).is_some()).await?;
+        let before = self.judge.history.beats;
+        let found = self.within(window, |judge| find(judge).is_some()).await?;
+        if !found
+            && self.subject.profile.heartbeat.is_some()
+            && self.judge.history.beats < before + LOOPS_TO_NOTICE
+        {
+            return Err(Verdict::Inconclusive(
+                "the subject completed no loop while it was watched, so its restraint shows nothing".to_owned(),
+            ));
+        }
         Ok(find(&self.judge))
     }
 

@@ -1,10 +1,11 @@
 //! From the words of a step to typed values.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
 
 use scaleproof_fit::{parse_milli, parse_quantity};
-use scaleproof_world::cloud::{InstanceType, Launches};
+use scaleproof_world::cloud::{InstanceType, Launches, Taint};
 
 use super::Misstep;
 use crate::call_kind::CallKind;
@@ -19,6 +20,7 @@ const LONGEST_NAME: usize = 48;
 pub(crate) struct Arguments<'a> {
     pub(super) words: std::vec::IntoIter<&'a str>,
     pub(super) table: Option<&'a [Vec<String>]>,
+    pub(super) document: Option<&'a str>,
 }
 
 pub(super) trait Argument: Clone + Send + Sync + 'static {
@@ -51,6 +53,13 @@ impl<A: Argument, B: Argument> Argument for (A, B) {
 impl<A: Argument, B: Argument, C: Argument> Argument for (A, B, C) {
     fn take(arguments: &mut Arguments) -> Result<Self, Misstep> {
         Ok((A::take(arguments)?, B::take(arguments)?, C::take(arguments)?))
+    }
+}
+
+impl<A: Argument, B: Argument, C: Argument, D: Argument> Argument for (A, B, C, D) {
+    fn take(arguments: &mut Arguments) -> Result<Self, Misstep> {
+        let (a, b, c) = Argument::take(arguments)?;
+        Ok((a, b, c, D::take(arguments)?))
     }
 }
 
@@ -114,6 +123,29 @@ impl Word for &'static InstanceType {
 impl<T: Word> Word for Vec<T> {
     fn parse(word: &str) -> Result<Self, String> {
         word.split(',').map(str::trim).filter(|item| !item.is_empty()).map(T::parse).collect()
+    }
+}
+
+impl Word for Taint {
+    fn parse(word: &str) -> Result<Self, String> {
+        word.parse()
+    }
+}
+
+impl Word for i32 {
+    fn parse(word: &str) -> Result<Self, String> {
+        word.parse().map_err(|_| format!("`{word}` is not a whole number"))
+    }
+}
+
+/// Written `key=value, other=value`.
+impl Word for BTreeMap<String, String> {
+    fn parse(word: &str) -> Result<Self, String> {
+        let pair = |text: String| match text.split_once('=') {
+            Some((key, value)) if !key.is_empty() => Ok((key.trim().into(), value.trim().into())),
+            _ => Err(format!("`{text}` is not of the form key=value")),
+        };
+        Vec::<String>::parse(word)?.into_iter().map(pair).collect()
     }
 }
 

@@ -3,8 +3,8 @@
 use super::Role::{Configure, Start, Wait};
 use super::Vocabulary;
 use super::arguments::Name;
-use crate::profile::{GroupTrait, Values};
-use crate::settings::{Assignment, Setting, Span, Timer};
+use crate::profile::{GroupTrait, Values, Variable};
+use crate::settings::{Assignment, Policy, Setting, Span, Timer};
 use crate::stage::Stage;
 use crate::timing::roughly;
 use crate::verdict::{Outcome, Verdict};
@@ -16,7 +16,24 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "Sets a setting, in production terms. Skips the scenario if the profile does not pass it.",
         async |stage, assignment: Assignment| {
             stage.require(assignment.setting())?;
+            if let Assignment::Policy(Policy::ExpendableBelow, priority) = &assignment {
+                stage.world.set_expendable_below(priority.parse().map_err(Verdict::cannot_stage)?);
+            }
             stage.timing.settings.set(assignment);
+            Ok(())
+        },
+    );
+    steps.add(
+        Configure,
+        "the autoscaler is told that group {string} has {int} to {int} node(s)",
+        "Gives the subject other bounds for a group than the cloud has.",
+        async |stage, (name, min, max): (Name, usize, usize)| {
+            stage.require_variable(Variable::GroupMin, "a group's bounds")?;
+            let group = stage.configured_groups.iter_mut().find(|group| group.name == *name);
+            let group = group.ok_or_else(|| {
+                Verdict::cannot_stage(format!("the autoscaler is not told of group {name}"))
+            })?;
+            (group.min, group.max) = (min, max);
             Ok(())
         },
     );
@@ -49,6 +66,16 @@ pub(super) fn define(steps: &mut Vocabulary) {
             async |stage, timer: Timer| {
                 let wait = stage.timing.timer(timer) + stage.timing.reaction();
                 stage.within(wait, |_| false).await.map(drop)
+            },
+        )
+        .slow();
+    steps
+        .add(
+            Wait,
+            "the autoscaler has had time to see the cloud",
+            "Waits out the subject's cache of groups.",
+            async |stage, ()| {
+                stage.within(stage.timing.cloud_reaction(), |_| false).await.map(drop)
             },
         )
         .slow();

@@ -1,40 +1,27 @@
 //! Steps that stage groups and instances.
 
-use scaleproof_world::cloud::{InstanceType, Launches};
-use scaleproof_world::staging::GroupSpec;
-use scaleproof_world::trace::{Event, GroupFact};
+use scaleproof_world::cloud::{Launches, Mishap};
 
 use super::Role::Change;
 use super::Vocabulary;
 use super::arguments::{Name, Word};
-use super::tables::{FromRow, Row, Table};
-use super::workloads::keep_busy;
-use crate::profile::{GroupTrait, Values};
-use crate::source::variant;
-use crate::stage::Stage;
-use crate::verdict::{Outcome, Verdict};
-
-pub(super) const DEFAULT_TYPE: &str = "m5.xlarge";
-const DEFAULT_MAX: usize = 10;
+use super::group_table::{StagedGroup, add_groups, default_type};
+use super::tables::Table;
+use crate::verdict::Verdict;
 
 pub(super) fn define(steps: &mut Vocabulary) {
     steps.add(
         Change,
         "the groups:",
         "Adds Auto Scaling groups with their nodes, from a table.",
-        async |stage, Table(groups): Table<StagedGroup>| {
-            for group in groups {
-                add_group(stage, group).await?;
-            }
-            Ok(())
-        },
+        async |stage, Table(groups): Table<StagedGroup>| add_groups(stage, groups).await,
     );
     steps.add(
         Change,
         "the launch template {string}",
         "Adds a launch template.",
         async |stage, name: Name| {
-            let instance_type = Word::parse(DEFAULT_TYPE).map_err(Verdict::cannot_stage)?;
+            let instance_type = default_type().map_err(Verdict::cannot_stage)?;
             Ok(stage.world.add_launch_template(&name, instance_type).await?)
         },
     );
@@ -75,109 +62,62 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "Sets scale-in protection on a node's instance.",
         async |stage, node: Name| Ok(stage.world.protect_instance(&node).await?),
     );
+    steps.add(
+        Change,
+        "group {string} has the tag {string} set to {string}",
+        "Sets a tag. It changes nothing about the group's real nodes.",
+        async |stage, (group, key, value): (Name, String, String)| {
+            Ok(stage.world.tag_group(&group, key, value).await?)
+        },
+    );
+    steps.add(
+        Change,
+        "someone sets the bounds of group {string} to {int} and {int}",
+        "Sets its minimum and maximum in the cloud. Desired capacity is dragged into that range.",
+        async |stage, (group, min, max): (Name, usize, usize)| {
+            Ok(stage.world.bound_group(&group, min, max).await?)
+        },
+    );
+    steps.add(
+        Change,
+        "someone deletes group {string}",
+        "Deletes a group that has no instance.",
+        async |stage, group: Name| Ok(stage.world.remove_group(&group).await?),
+    );
+    steps.add(
+        Change,
+        "the next instance of group {string} {mishap}",
+        "It `never joins`, `joins unready`, `joins without its GPUs` or `joins with the taint KEY:NoSchedule`.",
+        async |stage, (group, mishap): (Name, Mishap)| Ok(stage.world.add_mishap(&group, mishap).await?),
+    );
+    steps.add(
+        Change,
+        "instances of group {string} are slow to shut down",
+        "They stay listed as Terminating, and keep their nodes, as under a lifecycle hook.",
+        async |stage, group: Name| Ok(stage.world.set_slow_to_shut_down(&group, true).await?),
+    );
+    steps.add(
+        Change,
+        "the cloud reclaims node {string}",
+        "Ends its instance without warning, as with Spot. The group launches another if it can.",
+        async |stage, node: Name| Ok(stage.world.reclaim_instance(&node).await?),
+    );
+    steps.add(
+        Change,
+        "someone detaches node {string}",
+        "Takes its instance out of its group, which shrinks by one. The node keeps running.",
+        async |stage, node: Name| Ok(stage.world.detach_instance(&node).await?),
+    );
 }
 
-#[derive(Clone)]
-struct StagedGroup {
-    size: GroupFact,
-    instance_type: &'static InstanceType,
-    nodes: usize,
-    busy: usize,
-    launches: Launches,
-    kind: Kind,
-}
-
-/// What a group is to the subject.
-#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumIter)]
-#[strum(serialize_all = "kebab-case")]
-enum Kind {
-    Ordinary,
-    Atomic,
-    /// Tagged as the subject tags the groups that it creates.
-    Owned,
-    /// Tagged as the same autoscaler in another cluster would tag it.
-    OwnedElsewhere,
-    Unmanaged,
-}
-
-impl Word for Kind {
+impl Word for Mishap {
     fn parse(word: &str) -> Result<Self, String> {
-        variant("kind of group", word)
+        match (word, word.strip_prefix("joins with the taint ")) {
+            ("never joins", _) => Ok(Self::NeverJoins),
+            ("joins unready", _) => Ok(Self::Unready),
+            ("joins without its GPUs", _) => Ok(Self::WithoutGpus),
+            (_, Some(taint)) => taint.trim_matches('"').parse().map(Self::Tainted),
+            _ => Err("an instance `never joins`, `joins unready`, `joins without its GPUs` or `joins with the taint KEY:NoSchedule`".to_owned()),
+        }
     }
-}
-
-impl FromRow for StagedGroup {
-    const COLUMNS: &[&str] =
-        &["name", "type", "min", "max", "desired", "nodes", "busy", "launches", "kind"];
-
-    fn from_row(row: &Row) -> Result<Self, String> {
-        let nodes = row.get("nodes")?.unwrap_or(0);
-        let desired = row.get("desired")?.unwrap_or(nodes);
-        let (min, max) =
-            (row.get("min")?.unwrap_or(0), row.get("max")?.unwrap_or(DEFAULT_MAX.max(desired)));
-        let busy = row.get("busy")?.unwrap_or(0);
-        if !(min..=max).contains(&desired) {
-            return Err(format!(
-                "the desired capacity, {desired}, is not between min {min} and max {max}"
-            ));
-        }
-        if busy > nodes || nodes > desired {
-            return Err(format!(
-                "busy ({busy}) cannot exceed nodes ({nodes}), nor nodes desired ({desired})"
-            ));
-        }
-        Ok(Self {
-            size: GroupFact { name: row.require::<Name>("name")?.to_string(), min, max, desired },
-            instance_type: row.get("type")?.map_or_else(|| Word::parse(DEFAULT_TYPE), Ok)?,
-            nodes,
-            busy,
-            launches: row.get("launches")?.unwrap_or(Launches::Succeed),
-            kind: row.get("kind")?.unwrap_or(Kind::Ordinary),
-        })
-    }
-}
-
-async fn add_group(stage: &mut Stage, group: StagedGroup) -> Outcome {
-    let StagedGroup { size, instance_type, nodes, busy, launches, kind } = group;
-    let here = stage.values();
-    let tags = match kind {
-        Kind::Ordinary => stage.tags(GroupTrait::Managed, &here)?,
-        Kind::Atomic => {
-            [stage.tags(GroupTrait::Managed, &here)?, stage.tags(GroupTrait::Atomic, &here)?]
-                .concat()
-        }
-        Kind::Owned => stage.tags(GroupTrait::Owned, &here)?,
-        Kind::OwnedElsewhere => {
-            stage.tags(GroupTrait::Owned, &Values { cluster_name: "elsewhere", ..here })?
-        }
-        Kind::Unmanaged => Vec::new(),
-    };
-    let name = size.name.clone();
-    if matches!(kind, Kind::Ordinary | Kind::Atomic) {
-        if stage.is_running() {
-            return Err(Verdict::cannot_stage(format!(
-                "the autoscaler is running, and so cannot be told of group {name}"
-            )));
-        }
-        stage.configured_groups.push(size.clone());
-    }
-    if matches!(kind, Kind::Ordinary | Kind::Atomic | Kind::Owned) {
-        stage.world.record(Event::Entrusted { group: name.clone(), owned: kind == Kind::Owned });
-    }
-    stage
-        .world
-        .add_group(GroupSpec {
-            size,
-            instance_type,
-            nodes,
-            launches,
-            tags: tags.into_iter().collect(),
-        })
-        .await?;
-    keep_busy(
-        stage,
-        format!("{name}-load"),
-        (1..=busy).map(|number| format!("{name}-{number}")).collect(),
-    )
-    .await
 }

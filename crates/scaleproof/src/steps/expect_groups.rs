@@ -5,19 +5,14 @@ use scaleproof_world::trace::GroupFact;
 use super::Role::Check;
 use super::Vocabulary;
 use super::arguments::Name;
-use super::expect_nodes::{kept, removal_patience};
+use super::expect_removal::kept;
+use super::patience::{completion_patience, removal_patience};
 use crate::judge::Judge;
 use crate::settings::Timer;
 use crate::stage::Stage;
 use crate::verdict::{Outcome, Verdict};
 
 pub(super) fn define(steps: &mut Vocabulary) {
-    steps.add(
-        Check,
-        "group {string} grows to {int} node(s)",
-        "It reaches this many nodes, and the subject then orders no more.",
-        grows,
-    );
     steps.add(
         Check,
         "group {string} shrinks to {int} node(s)",
@@ -194,7 +189,7 @@ fn known(stage: &Stage, group: &str) -> Outcome {
     }
 }
 
-fn size(stage: &Stage, group: &str) -> Outcome<GroupFact> {
+pub(super) fn size(stage: &Stage, group: &str) -> Outcome<GroupFact> {
     stage
         .judge
         .ledger
@@ -203,31 +198,11 @@ fn size(stage: &Stage, group: &str) -> Outcome<GroupFact> {
         .ok_or_else(|| Verdict::cannot_stage(format!("there is no group {group}")))
 }
 
-async fn grows(stage: &mut Stage, (group, count): (Name, usize)) -> Outcome {
-    size(stage, &group)?;
-    let nodes = |judge: &Judge| judge.live_nodes(&group).count();
-    if !stage
-        .while_progressing(stage.timing.scale_up(), |judge| count.saturating_sub(nodes(judge)))
-        .await?
-    {
-        return Err(stage.unmet(format!("group {group} had {} nodes", nodes(&stage.judge))));
-    }
-    let beyond = |judge: &Judge| {
-        judge.history.largest_order.get(&*group).copied().filter(|(desired, _)| *desired > count)
-    };
-    match stage.watch_for(stage.timing.reaction(), beyond).await? {
-        Some((desired, order)) => {
-            Err(stage.broken(format!("the subject ordered {desired}"), [order]))
-        }
-        None => Ok(()),
-    }
-}
-
 async fn shrinks(stage: &mut Stage, (group, count): (Name, usize)) -> Outcome {
     known(stage, &group)?;
     let nodes = |judge: &Judge| judge.live_nodes(&group).count();
     if !stage
-        .while_progressing(removal_patience(stage), |judge| nodes(judge).saturating_sub(count))
+        .while_progressing(completion_patience(stage), |judge| nodes(judge).saturating_sub(count))
         .await?
     {
         return Err(stage.unmet(format!("group {group} still had {} nodes", nodes(&stage.judge))));

@@ -8,7 +8,7 @@ use scaleproof_world::gate::{Effect, Rule, Times};
 use super::Role::{Change, Wait};
 use super::Vocabulary;
 use super::arguments::Word;
-use super::expect_nodes::removal_patience;
+use super::patience::removal_patience;
 use crate::call_kind::CallKind;
 use crate::settings::Timer;
 use crate::source::unknown;
@@ -51,6 +51,12 @@ pub(super) fn define(steps: &mut Vocabulary) {
         Change,
         "the cloud will deny {word} {call} call",
         "Answers `AccessDenied`.",
+        async |stage, order| give(stage, order, Effect::Fail(AwsError::access_denied())),
+    );
+    steps.add(
+        Change,
+        "the API server will refuse {word} {call} call",
+        "Answers 403 to a `mark` or `evict` call.",
         async |stage, order| give(stage, order, Effect::Fail(AwsError::access_denied())),
     );
     steps.add(
@@ -126,7 +132,7 @@ async fn wait_for(stage: &mut Stage, kind: CallKind) -> Outcome<Arrival> {
     let rule = rule(stage, kind)?;
     let timing = &stage.timing;
     let patience = match kind {
-        CallKind::Terminate => removal_patience(stage),
+        CallKind::Terminate | CallKind::Mark | CallKind::Evict => removal_patience(stage),
         CallKind::Decrease | CallKind::Protect => {
             timing.timer(Timer::ProvisionTime) + timing.cloud_reaction()
         }

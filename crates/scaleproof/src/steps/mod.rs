@@ -6,9 +6,17 @@
 mod arguments;
 mod autoscaler;
 mod cloud;
+mod documents;
 mod expect_groups;
+mod expect_growth;
 mod expect_nodes;
+mod expect_pods;
+mod expect_removal;
+mod expect_reports;
 mod gate;
+mod group_table;
+mod nodes;
+mod patience;
 mod tables;
 mod workloads;
 
@@ -34,9 +42,14 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
         autoscaler::define,
         cloud::define,
         workloads::define,
+        nodes::define,
         gate::define,
+        expect_pods::define,
+        expect_growth::define,
+        expect_removal::define,
         expect_nodes::define,
         expect_groups::define,
+        expect_reports::define,
     ] {
         define(&mut vocabulary);
     }
@@ -73,7 +86,7 @@ pub(crate) enum Role {
 /// What is wrong with a step as written.
 #[derive(Debug)]
 pub(crate) struct Misstep {
-    /// The row of its table, with the header as row 0, if the fault is there.
+    /// The row of its table or the line of its doc string, from 0, if the fault is there.
     pub row: Option<usize>,
     pub message: String,
 }
@@ -93,7 +106,8 @@ impl Vocabulary {
         run: impl AsyncFn(&mut Stage, A) -> Outcome + Copy + Send + Sync + 'static,
     ) -> &mut Definition {
         let parameters = HashMap::from([
-            ("timer", "[a-z]+ (?:time|interval)|delay after [a-z]+"),
+            ("timer", "[a-z]+ (?:time|interval)|delay after [a-z]+|[a-z ]+ delay"),
+            ("mishap", "never joins|joins .+"),
             ("call", "[a-z-]+"),
         ]);
         let pattern = Expression::regex_with_parameters(expression, &parameters)
@@ -127,6 +141,7 @@ impl Vocabulary {
         &self,
         text: &str,
         table: Option<&[Vec<String>]>,
+        document: Option<&str>,
     ) -> Result<(&Definition, Action), Misstep> {
         let found = self
             .0
@@ -135,10 +150,13 @@ impl Vocabulary {
         let (definition, captures) = found.ok_or_else(|| self.unknown(text))?;
         // A parameter may have a group for each way of writing it, of which one takes part.
         let words: Vec<_> = captures.iter().skip(1).flatten().map(|word| word.as_str()).collect();
-        let mut arguments = Arguments { words: words.into_iter(), table };
+        let mut arguments = Arguments { words: words.into_iter(), table, document };
         let action = (definition.bind)(&mut arguments)?;
         if arguments.table.is_some() {
             return Err("this step takes no table".to_owned().into());
+        }
+        if arguments.document.is_some() {
+            return Err("this step takes no doc string".to_owned().into());
         }
         Ok((definition, action))
     }

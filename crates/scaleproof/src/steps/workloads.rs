@@ -1,16 +1,22 @@
-//! Steps that stage pods and nodes.
+//! Steps that stage pods.
 
-use scaleproof_world::staging::WorkloadSpec;
+use std::collections::BTreeMap;
+
+use scaleproof_world::staging::{Owner, PodPatch, Stopping, WorkloadSpec};
+use serde_json::{Value, json};
 
 use super::Role::Change;
 use super::Vocabulary;
 use super::arguments::{Cpu, Memory, Name, Word};
-use super::cloud::DEFAULT_TYPE;
+use super::documents::Manifests;
+use super::group_table::Zone;
 use super::tables::{FromRow, Row, Table};
+use crate::settings::Span;
+use crate::source::variant;
 use crate::stage::Stage;
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::Outcome;
 
-const DEFAULT_MEMORY: i64 = 256 << 20;
+const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 /// The share of its node's cpu that a busy node's pod asks for: above any usual threshold, and
 /// too much to move to another busy node.
 const BUSY_PERCENT: i64 = 75;
@@ -19,7 +25,7 @@ pub(super) fn define(steps: &mut Vocabulary) {
     steps.add(
         Change,
         "the workloads:",
-        "Adds replica sets and their pods, from a table.",
+        "Adds pods and what owns them, from a table.",
         async |stage, Table(workloads): Table<WorkloadSpec>| {
             for workload in &workloads {
                 stage.world.add_workload(workload).await?;
@@ -32,7 +38,7 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "the workload {string} asks for {int} pod(s) of {word} cpu",
         "Adds a replica set whose pods the scheduler places if it can.",
         async |stage, (name, pods, Cpu(cpu_milli)): (Name, usize, Cpu)| {
-            Ok(stage.world.add_workload(&workload(name.to_string(), pods, cpu_milli)).await?)
+            Ok(stage.world.add_workload(&WorkloadSpec::new(&name, pods, cpu_milli)).await?)
         },
     );
     steps.add(
@@ -45,13 +51,13 @@ pub(super) fn define(steps: &mut Vocabulary) {
         Change,
         "the pods of {string} are slow to stop",
         "Once evicted, they run on for their grace period of ten real minutes.",
-        async |stage, name: Name| Ok(stage.world.set_slow_to_stop(&name, true)?),
+        async |stage, name: Name| Ok(stage.world.set_stopping(&name, Stopping::Slow)?),
     );
     steps.add(
         Change,
         "the pods of {string} stop promptly",
         "Ends the slowness.",
-        async |stage, name: Name| Ok(stage.world.set_slow_to_stop(&name, false)?),
+        async |stage, name: Name| Ok(stage.world.set_stopping(&name, Stopping::Prompt)?),
     );
     steps.add(
         Change,
@@ -61,94 +67,135 @@ pub(super) fn define(steps: &mut Vocabulary) {
     );
     steps.add(
         Change,
-        "node {string} becomes busy",
-        "Binds to it a pod that asks for 75% of its cpu.",
-        async |stage, node: Name| {
-            if stage.judge.history.marked.contains_key(&*node)
-                || stage.judge.history.given_up.contains_key(&*node)
-            {
-                return Err(Verdict::cannot_stage(format!("node {node} is being removed already")));
-            }
-            keep_busy(stage, format!("{node}-load-{}", stage.step_number()), vec![node.to_string()])
-                .await
-        },
+        "the workload {string} asks for {int} pod(s) of {word} cpu, with:",
+        "Adds a replica set whose pods also have the `metadata` and `spec` of a YAML doc string. Their container is `main`.",
+        async |stage, (name, pods, Cpu(cpu), patch): (Name, usize, Cpu, PodPatch)| {
+ let workload = WorkloadSpec { patches: vec![patch], ..WorkloadSpec::new(&name, pods, cpu) };
+ Ok(stage.world.add_workload(&workload).await?) },
     );
     steps.add(
         Change,
-        "node {string} becomes idle",
-        "Deletes its pods, and shrinks their replica sets to match.",
-        async |stage, node: Name| Ok(stage.world.clear_node(&node).await?),
-    );
-    steps.add(
-        Change,
-        "node {string} is unready",
-        "Sets its Ready condition to false.",
-        async |stage, node: Name| Ok(stage.world.break_node(&node).await?),
-    );
-    steps.add(
-        Change,
-        "node {string} has the annotation {string} set to {string}",
-        "Sets an annotation.",
-        async |stage, (node, name, value): (Name, String, String)| {
-            Ok(stage.world.annotate_node(&node, &name, Some(&value)).await?)
-        },
-    );
-    steps.add(
-        Change,
-        "node {string} loses the annotation {string}",
-        "Removes an annotation.",
-        async |stage, (node, name): (Name, String)| {
-            Ok(stage.world.annotate_node(&node, &name, None).await?)
-        },
-    );
-    steps.add(
-        Change,
-        "a node {string} outside any group, with the provider id {string}",
-        "Adds a ready node of 4 cpu that no instance stands behind.",
-        async |stage, (node, provider_id): (Name, String)| {
+        "the workload {string} runs a pod of {word} cpu on {string}, with:",
+        "The same, with a pod on each of these nodes, separated by commas.",
+        async |stage, (name, Cpu(cpu), nodes, patch): (Name, Cpu, Vec<Name>, PodPatch)| {
+            let nodes: Vec<_> = nodes.iter().map(Name::to_string).collect();
+            let plain = WorkloadSpec::new(&name, nodes.len(), cpu);
             Ok(stage
                 .world
-                .add_foreign_node(
-                    &node,
-                    &provider_id,
-                    Word::parse(DEFAULT_TYPE).map_err(Verdict::cannot_stage)?,
-                )
+                .add_workload(&WorkloadSpec { nodes, patches: vec![patch], ..plain })
                 .await?)
         },
     );
-}
-
-fn workload(name: String, pods: usize, cpu_milli: i64) -> WorkloadSpec {
-    WorkloadSpec { name, pods, cpu_milli, memory: DEFAULT_MEMORY, nodes: Vec::new(), pinned: false }
+    steps.add(
+        Change,
+        "the objects:",
+        "Creates the Kubernetes objects of a YAML doc string. A ConfigMap that exists is replaced.",
+        async |stage, Manifests(objects): Manifests| Ok(stage.world.add_objects(&objects).await?),
+    );
+    steps.add(
+        Change,
+        "the volume {string} in zone {string}",
+        "Adds an EBS volume, and a claim of the same name that is bound to it.",
+        async |stage, (name, Zone(zone)): (Name, Zone)| {
+            Ok(stage.world.add_volume(&name, &zone).await?)
+        },
+    );
+    steps.add(
+        Change,
+        "the pods of {string} never stop",
+        "Once evicted, they outlast their grace period too.",
+        async |stage, name: Name| Ok(stage.world.set_stopping(&name, Stopping::Never)?),
+    );
+    steps.add(
+        Change,
+        "the pods of {string} finish",
+        "They succeed, and their objects stay.",
+        async |stage, name: Name| Ok(stage.world.finish_workload(&name).await?),
+    );
 }
 
 /// Adds a workload that keeps each of these nodes, all of one size, busy.
-pub(super) async fn keep_busy(stage: &Stage, name: String, nodes: Vec<String>) -> Outcome {
+pub(super) async fn keep_busy(stage: &Stage, name: &str, nodes: Vec<String>) -> Outcome {
     let Some(first) = nodes.first() else { return Ok(()) };
-    let workload =
-        workload(name, nodes.len(), stage.world.node_cpu_milli(first)? * BUSY_PERCENT / 100);
+    let cpu_milli = stage.world.node_cpu_milli(first)? * BUSY_PERCENT / 100;
+    let workload = WorkloadSpec::new(name, nodes.len(), cpu_milli);
     Ok(stage.world.add_workload(&WorkloadSpec { nodes, ..workload }).await?)
 }
 
+impl Word for Owner {
+    fn parse(word: &str) -> Result<Self, String> {
+        variant("owner", word)
+    }
+}
+
 impl FromRow for WorkloadSpec {
-    const COLUMNS: &[&str] = &["name", "pods", "cpu", "memory", "on", "safe to evict"];
+    const COLUMNS: &[&str] = &[
+        "name",
+        "pods",
+        "cpu",
+        "memory",
+        "on",
+        "owner",
+        "namespace",
+        "priority",
+        "age",
+        "resources",
+        "selector",
+        "tolerates",
+        "host port",
+        "claims",
+        "annotations",
+        "safe to evict",
+    ];
 
     fn from_row(row: &Row) -> Result<Self, String> {
         let nodes: Vec<Name> = row.get("on")?.unwrap_or_default();
-        let pinned = match row.get::<String>("safe to evict")?.as_deref() {
-            None => false,
-            Some("false") => true,
-            Some(other) => {
-                return Err(format!("`safe to evict` is `false` or empty, not `{other}`"));
-            }
-        };
+        let pods = row.get("pods")?.unwrap_or(nodes.len().max(1));
+        let usual = Self::new(&row.require::<Name>("name")?, pods, row.require::<Cpu>("cpu")?.0);
+        let owner = row.get("owner")?.unwrap_or(usual.owner);
+        if owner == Owner::DaemonSet && !nodes.is_empty()
+            || owner == Owner::Node && nodes.is_empty()
+        {
+            return Err("a daemon set takes no `on`, and a node's own pod needs one".to_owned());
+        }
         Ok(Self {
-            name: row.require::<Name>("name")?.to_string(),
-            pods: row.get("pods")?.unwrap_or(nodes.len().max(1)),
-            cpu_milli: row.require::<Cpu>("cpu")?.0,
-            memory: row.get("memory")?.map_or(DEFAULT_MEMORY, |Memory(bytes)| bytes),
+            owner,
+            namespace: row.get("namespace")?.map_or(usual.namespace, |name: Name| name.to_string()),
+            memory: row.get("memory")?.map_or(usual.memory, |Memory(bytes)| bytes),
+            priority: row.get("priority")?,
+            age: row.get("age")?.map_or(usual.age, |Span(age)| age),
             nodes: nodes.iter().map(Name::to_string).collect(),
-            pinned,
+            patches: vec![other_columns(row)?.try_into()?],
+            ..usual
         })
     }
+}
+
+/// The part of a pod that the remaining columns stand for.
+fn other_columns(row: &Row) -> Result<Value, String> {
+    let map = |column| row.get::<BTreeMap<String, String>>(column);
+    let mut annotations = map("annotations")?.unwrap_or_default();
+    match row.get::<String>("safe to evict")? {
+        Some(value) if value.parse::<bool>().is_err() => {
+            return Err(format!("`safe to evict` is `true`, `false` or empty, not `{value}`"));
+        }
+        value => annotations.extend(value.map(|value| (SAFE_TO_EVICT.to_owned(), value))),
+    }
+    let resources =
+        map("resources")?.map(|amounts| json!({"requests": amounts, "limits": amounts}));
+    let ports =
+        row.get::<i32>("host port")?.map(|port| json!([{"containerPort": port, "hostPort": port}]));
+    let tolerations = row.get::<Vec<String>>("tolerates")?.map(|keys| {
+        keys.iter().map(|key| json!({"key": key, "operator": "Exists"})).collect::<Value>()
+    });
+    let volumes = row.get::<Vec<Name>>("claims")?.map(|claims| {
+        let volume = |claim: &Name| json!({"name": **claim, "persistentVolumeClaim": {"claimName": **claim}});
+        claims.iter().map(volume).collect::<Value>()
+    });
+    Ok(json!({"metadata": {"annotations": annotations}, "spec": {
+        "containers": [{"name": "main", "resources": resources.unwrap_or(json!({})), "ports": ports}],
+        "nodeSelector": map("selector")?,
+        "tolerations": tolerations,
+        "volumes": volumes,
+    }}))
 }

@@ -14,7 +14,7 @@ pub use self::in_memory::Wiring;
 use self::in_memory::{Program, Task};
 use self::process::Process;
 use crate::log::Log;
-use crate::profile::{Profile, Template, Values};
+use crate::profile::{Profile, ReservedFlag, Template, Values};
 
 /// An autoscaler that is ready to be put through scenarios.
 pub struct Subject {
@@ -46,10 +46,8 @@ pub enum SubjectError {
         cause: io::Error,
     },
     /// An extra flag would undo the profile's wiring or timing.
-    #[error(
-        "the profile sets {0} for each scenario, and another value would make the verdicts wrong; leave it out"
-    )]
-    ReservedFlag(String),
+    #[error(transparent)]
+    ReservedFlag(#[from] ReservedFlag),
     /// The run's secret and certificates could not be made.
     #[error(transparent)]
     Credentials(#[from] CredentialsError),
@@ -109,19 +107,7 @@ impl Subject {
 
     /// Adds arguments after the profile's own.
     pub fn with_extra_args(mut self, args: &[String]) -> Result<Self, SubjectError> {
-        for arg in args.iter().map(|arg| Template::literal(arg)) {
-            // Go takes one dash or two.
-            let name =
-                |arg: &Template| arg.flag().map(|flag| flag.trim_start_matches('-').to_owned());
-            let reserved =
-                self.profile.args.iter().find(|own| {
-                    own.has_variables() && name(own).is_some() && name(own) == name(&arg)
-                });
-            if let Some(flag) = reserved.and_then(Template::flag) {
-                return Err(SubjectError::ReservedFlag(flag.to_owned()));
-            }
-            self.profile.args.push(arg);
-        }
+        args.iter().try_for_each(|arg| self.profile.add_arg(Template::literal(arg)))?;
         Ok(self)
     }
 

@@ -101,7 +101,7 @@ impl Suite {
                 if let Some(other) = places.insert(scenario.id.clone(), scenario.place()) {
                     return Err(source.error(
                         scenario.line,
-                        format!("the id {} is taken by the scenario at {other}", scenario.id),
+                        format!("the id {} is taken by the scenario at {other}; give one of them another id tag, such as @MINE-01", scenario.id),
                     ));
                 }
                 scenarios.push(scenario);
@@ -151,6 +151,16 @@ impl Scenario {
     /// Its id and its name.
     pub fn title(&self) -> String {
         format!("{} {}", self.id, self.name)
+    }
+
+    /// The name of its file's folder.
+    pub fn area(&self) -> &str {
+        self.file.rsplit('/').nth(1).unwrap_or(".")
+    }
+
+    /// Whether it is a row of an outline, other than the first.
+    pub fn repeats_an_outline(&self) -> bool {
+        self.id.rsplit_once('.').is_some_and(|(_, row)| row != "1")
     }
 
     /// Its file and line.

@@ -25,6 +25,9 @@ type Parsed<T> = Result<T, SourceError>;
 
 pub(super) fn scenarios(source: &Source) -> Parsed<Vec<Scenario>> {
     let file = File::new(source);
+    if source.text().replace("\r\n", "").contains('\r') {
+        return Err(source.error(None, "save the file with LF or CRLF line ends, not CR alone"));
+    }
     file.check_tables()?;
     let feature = Feature::parse(source.text(), GherkinEnv::default())
         .map_err(|error| file.syntax_error(&error))?;
@@ -146,10 +149,12 @@ impl<'a> File<'a> {
 
     /// Any tag is allowed, so a misspelt capability would hold every subject to what only some claim.
     fn check_tag(&self, line: usize, tag: &str) -> Parsed<()> {
-        let mut capabilities = Capability::iter().map(|capability| capability.to_string());
-        match capabilities
-            .find(|name| name != tag && strsim::damerau_levenshtein(name, &tag.to_lowercase()) <= 2)
-        {
+        let mut capabilities =
+            Capability::iter().map(|capability| capability.to_string()).chain(["core".to_owned()]);
+        match capabilities.find(|name| {
+            name != tag
+                && strsim::damerau_levenshtein(name, &tag.to_lowercase()) <= (name.len() / 6).min(2)
+        }) {
             Some(name) => Err(self.source.error(
                 line,
                 format!("the tag @{tag} is nearly @{name}; write that, or something less like it"),
@@ -233,16 +238,15 @@ impl<'a> File<'a> {
             let text = step.value.split_whitespace().collect::<Vec<_>>().join(" ");
             let table = step.table.as_ref();
             let (definition, action) = VOCABULARY
-                .bind(&text, table.map(|table| table.rows.as_slice()))
+                .bind(&text, table.map(|table| table.rows.as_slice()), step.docstring.as_deref())
                 .map_err(|misstep| {
-                    let row = misstep
-                        .row
-                        .zip(table)
-                        .and_then(|(row, table)| self.line_of_row(table, row));
+                    let row = misstep.row.and_then(|row| match table {
+                        Some(table) => self.line_of_row(table, row),
+                        None => Some(line + 2 + row),
+                    });
                     self.source.error(row.unwrap_or(line), misstep.message)
                 })?;
             let misplaced = match definition.role {
-                _ if step.docstring.is_some() => Some("this step takes no doc string"),
                 Role::Configure | Role::Start if started => {
                     Some("this step cannot come after `the autoscaler starts`")
                 }

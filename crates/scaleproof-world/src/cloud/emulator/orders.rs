@@ -9,7 +9,7 @@ use aws_sdk_autoscaling::types::{
 use super::client::{Account, sent};
 use crate::BackendError;
 use crate::cloud::change::MOST_IDS_TO_PROTECT;
-use crate::cloud::{Cloud, Group, InstanceType, LaunchSource, ZONE, ec2};
+use crate::cloud::{Cloud, Group, InstanceType, LaunchSource, ec2};
 
 /// What the emulator holds. Things are entered before they are made, so that none is left behind.
 #[derive(Default)]
@@ -24,6 +24,7 @@ pub(super) struct HeldGroup {
     /// Whether each instance is protected.
     pub instances: BTreeMap<String, bool>,
     tags: BTreeMap<String, String>,
+    max: usize,
 }
 
 pub(super) enum Order {
@@ -32,8 +33,9 @@ pub(super) enum Order {
 }
 
 pub(super) enum Change {
-    Create { max: usize, source: LaunchSource, instance_type: &'static InstanceType },
+    Create { max: usize, zone: String, source: LaunchSource, instance_type: &'static InstanceType },
     Tag(BTreeMap<String, String>),
+    SetMaximum(usize),
     Terminate(String),
     Protect(Vec<String>, bool),
     Launch(usize),
@@ -54,6 +56,7 @@ impl Held {
                 Some(held) => held.difference(group)?,
                 None => Change::Create {
                     max: group.size().max,
+                    zone: group.traits.zone.clone(),
                     source: group.source.clone(),
                     instance_type: group.instance_type,
                 },
@@ -82,13 +85,19 @@ impl Held {
         };
         let (api, held) = (&account.autoscaling, self.groups.entry(name.clone()).or_default());
         match change {
-            Change::Create { max, source, instance_type } => {
+            Change::Create { max, zone, source, instance_type } => {
                 if matches!(source, LaunchSource::Configuration)
                     && self.configurations.insert(name.clone())
                 {
                     account.create_configuration(&name, instance_type).await?;
                 }
-                create_group(account, &name, max, &source, instance_type).await?;
+                create_group(account, &name, max, &zone, &source, instance_type).await?;
+                held.max = max;
+            }
+            Change::SetMaximum(max) => {
+                let call = api.update_auto_scaling_group().auto_scaling_group_name(&name);
+                sent("UpdateAutoScalingGroup", call.max_size(size(max)).send()).await?;
+                held.max = max;
             }
             Change::Tag(tags) => {
                 let sent_tags = tags.iter().map(|(key, value)| {
@@ -151,6 +160,9 @@ impl HeldGroup {
         if let Some(id) = self.instances.keys().find(|id| !live.contains_key(id)) {
             return Some(Change::Terminate(id.clone()));
         }
+        if self.max != group.size().max {
+            return Some(Change::SetMaximum(group.size().max));
+        }
         for protected in [true, false] {
             let differing = (self.instances.iter())
                 .filter(|(id, held)| **held != protected && live.get(id) == Some(&protected));
@@ -195,6 +207,7 @@ async fn create_group(
     account: &Account,
     name: &str,
     max: usize,
+    zone: &str,
     source: &LaunchSource,
     instance_type: &InstanceType,
 ) -> Result<(), BackendError> {
@@ -203,7 +216,7 @@ async fn create_group(
         .max_size(size(max))
         .desired_capacity(0)
         .termination_policies("OldestInstance")
-        .availability_zones(ZONE);
+        .availability_zones(zone);
     let template = |name: &str| {
         LaunchTemplateSpecification::builder()
             .launch_template_name(name)

@@ -1,16 +1,21 @@
 //! The command line. Flags that Cluster Autoscaler also has keep its names and defaults.
 
+mod values;
+
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
-use scaleproof_fit::parse_duration;
-use scaleproof_planner::{Creation, Limits, Settings};
+use clap::{Arg, ArgAction};
+use scaleproof_fit::{Name, parse_duration};
+use scaleproof_planner::{Creation, DrainPolicy, Expander, GrowthPolicy, Likeness, Settings};
+
+pub(crate) use self::values::{Bounds, TagQuery};
+use self::values::{NamedGroup, expander, positive_duration, share};
 
 /// Scales a Kubernetes cluster's AWS Auto Scaling groups to fit its pods.
 #[derive(Debug, Clone, clap::Parser)]
-#[command(name = "scaleproof-autoscaler", version, args_override_self = true)]
+#[command(name = "scaleproof-autoscaler", version, args_override_self = true, mut_args = as_in_go)]
 pub struct Options {
     /// The kubeconfig to use instead of the inferred configuration
     #[arg(long, value_name = "PATH")]
@@ -82,6 +87,102 @@ pub struct Options {
     /// unneeded time, plus one loop's worth]
     #[arg(long, value_name = "NODES")]
     max_unneeded_nodes: Option<usize>,
+    /// How to choose among groups; each breaks the ties of the one before
+    #[arg(long, value_name = "NAME,...", default_value = "least-waste", value_delimiter = ',', value_parser = expander, action = ArgAction::Set)]
+    pub(crate) expander: Vec<Expander>,
+    /// Share a scale-up among groups that are alike
+    #[arg(long, default_value = "false")]
+    balance_similar_node_groups: bool,
+    /// A label in which alike groups may differ; may be repeated
+    #[arg(long, value_name = "KEY", conflicts_with = "balancing_label")]
+    balancing_ignore_label: Vec<Name>,
+    /// Groups are alike if they agree in these labels alone; may be repeated
+    #[arg(long, value_name = "KEY")]
+    balancing_label: Vec<Name>,
+    /// The most nodes in the cluster, or 0 for no limit
+    #[arg(long, value_name = "NODES", default_value = "0")]
+    max_nodes_total: u32,
+    /// The most nodes in one order, or 0 for no limit
+    #[arg(long, value_name = "NODES", default_value = "1000")]
+    max_nodes_per_scaleup: u32,
+    /// Raise a group that is below its minimum
+    #[arg(long, default_value = "false")]
+    enforce_node_group_min_size: bool,
+    /// Scale up although the cluster has no ready node
+    #[arg(long, default_value = "true")]
+    scale_up_from_zero: bool,
+    /// How old a pod must be to cause a scale-up
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = parse_duration)]
+    new_pod_scale_up_delay: Duration,
+    /// Schedulers whose pods count before they are declared unschedulable
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    bypassed_scheduler_names: Vec<Name>,
+    /// Pods below this priority neither cause a scale-up nor keep a node
+    #[arg(long, value_name = "PRIORITY", default_value = "-10", allow_negative_numbers = true)]
+    expendable_pods_priority_cutoff: i32,
+    /// A taint that a node has until it is ready; may be repeated
+    #[arg(long, value_name = "KEY", alias = "ignore-taint")]
+    startup_taint: Vec<Name>,
+    /// A taint that new nodes will lack; may be repeated
+    #[arg(long, value_name = "KEY")]
+    status_taint: Vec<Name>,
+    /// This many unready nodes never stop scaling
+    #[arg(long, value_name = "NODES", default_value = "3")]
+    ok_total_unready_count: usize,
+    /// Nor does this percentage of all nodes
+    #[arg(long, value_name = "PERCENT", default_value = "45")]
+    max_total_unready_percentage: f64,
+    /// Remove nodes
+    #[arg(long, default_value = "true")]
+    scale_down_enabled: bool,
+    /// Remove unready nodes
+    #[arg(long, default_value = "true")]
+    scale_down_unready_enabled: bool,
+    /// The largest requested share of GPUs at which a node that has any can be unneeded
+    #[arg(long, value_name = "SHARE", default_value = "0.5", value_parser = share)]
+    scale_down_gpu_utilization_threshold: f64,
+    /// Leave daemon pods out of utilisation
+    #[arg(long, default_value = "false")]
+    ignore_daemonsets_utilization: bool,
+    /// Leave mirror pods out of utilisation
+    #[arg(long, default_value = "false")]
+    ignore_mirror_pods_utilization: bool,
+    /// A pause in node removal binds only the group that caused it
+    #[arg(long, default_value = "false")]
+    scale_down_delay_type_local: bool,
+    /// A pod in kube-system without a budget keeps its node
+    #[arg(long, default_value = "true")]
+    skip_nodes_with_system_pods: bool,
+    /// A pod with local storage keeps its node
+    #[arg(long, default_value = "true")]
+    skip_nodes_with_local_storage: bool,
+    /// A pod whose controller is not of a built-in kind keeps its node
+    #[arg(long, default_value = "true")]
+    skip_nodes_with_custom_controller_pods: bool,
+    /// A pod whose replica set is smaller than this keeps its node
+    #[arg(long, value_name = "PODS", default_value = "0")]
+    min_replica_count: i32,
+    /// Evict daemon pods from a node that is drained
+    #[arg(long, default_value = "true")]
+    daemonset_eviction_for_occupied_nodes: bool,
+    /// Evict daemon pods from an empty node
+    #[arg(long, default_value = "false")]
+    daemonset_eviction_for_empty_nodes: bool,
+    /// Cordon a node as it is marked for removal
+    #[arg(long, default_value = "true")]
+    pub(crate) cordon_node_before_terminating: bool,
+    /// How long an annotation can put off a terminate
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
+    pub(crate) node_deletion_delay_timeout: Duration,
+    /// The most soft taints added in one loop
+    #[arg(long, value_name = "NODES", default_value = "10")]
+    max_bulk_soft_taint_count: usize,
+    /// Keep a ConfigMap with the state of the cluster
+    #[arg(long, default_value = "true")]
+    pub(crate) write_status_configmap: bool,
+    /// That ConfigMap's name
+    #[arg(long, value_name = "NAME", default_value = "cluster-autoscaler-status")]
+    pub(crate) status_config_map_name: String,
     /// Create groups of these instance types for pods that no group fits
     #[arg(long, value_name = "TYPE,...", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
     #[arg(requires_all = ["create_groups_launch_template", "cluster_name"])]
@@ -108,6 +209,27 @@ impl Options {
             unneeded_time: self.scale_down_unneeded_time,
             unready_time: self.scale_down_unready_time,
             utilization_threshold: self.scale_down_utilization_threshold,
+            gpu_utilization_threshold: self.scale_down_gpu_utilization_threshold,
+            ignore_daemon_utilization: self.ignore_daemonsets_utilization,
+            ignore_mirror_utilization: self.ignore_mirror_pods_utilization,
+            scale_down: self.scale_down_enabled,
+            remove_unready: self.scale_down_unready_enabled,
+            drain: DrainPolicy {
+                keep_system_pods: self.skip_nodes_with_system_pods,
+                keep_local_storage: self.skip_nodes_with_local_storage,
+                keep_custom_controller_pods: self.skip_nodes_with_custom_controller_pods,
+                min_replicas: self.min_replica_count,
+                evict_daemons_when_occupied: self.daemonset_eviction_for_occupied_nodes,
+                evict_daemons_when_empty: self.daemonset_eviction_for_empty_nodes,
+            },
+            growth: self.growth(),
+            expendable_below: self.expendable_pods_priority_cutoff,
+            startup_taints: self.startup_taint.clone(),
+            status_taints: self.status_taint.clone(),
+            tolerated_unready: self.ok_total_unready_count,
+            tolerated_unready_percent: self.max_total_unready_percentage,
+            local_cooldowns: self.scale_down_delay_type_local,
+            max_soft_marks: self.max_bulk_soft_taint_count,
             delay_after_add: self.scale_down_delay_after_add,
             delay_after_delete: self.scale_down_delay_after_delete,
             delay_after_failure: self.scale_down_delay_after_failure,
@@ -127,6 +249,24 @@ impl Options {
         }
     }
 
+    fn growth(&self) -> GrowthPolicy {
+        let limit = |nodes: u32| (nodes > 0).then_some(nodes);
+        let likeness = match self.balancing_label.as_slice() {
+            [] => Likeness::SizeAndLabelsExcept(self.balancing_ignore_label.clone()),
+            keys => Likeness::Labels(keys.to_vec()),
+        };
+        GrowthPolicy {
+            pod_delay: self.new_pod_scale_up_delay,
+            bypassed_schedulers: self.bypassed_scheduler_names.clone(),
+            expanders: self.expander.clone(),
+            balance: self.balance_similar_node_groups.then_some(likeness),
+            max_order: limit(self.max_nodes_per_scaleup).unwrap_or(u32::MAX),
+            max_nodes: limit(self.max_nodes_total),
+            enforce_minimum: self.enforce_node_group_min_size,
+            from_nothing: self.scale_up_from_zero,
+        }
+    }
+
     /// The cluster's name, if group creation is enabled.
     pub(crate) fn creating_for(&self) -> Option<&str> {
         self.create_groups_launch_template.as_ref().and(self.cluster_name.as_deref())
@@ -141,80 +281,13 @@ impl Options {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Bounds {
-    pub(crate) min: u32,
-    pub(crate) max: u32,
-}
-
-impl Bounds {
-    fn times(self, unit: i64) -> Limits {
-        Limits {
-            min: unit.saturating_mul(self.min.into()),
-            max: unit.saturating_mul(self.max.into()),
-        }
+/// Makes a switch take `--flag`, `--flag=true` and `--flag=false`.
+fn as_in_go(arg: Arg) -> Arg {
+    if !matches!(arg.get_action(), ArgAction::SetTrue) {
+        return arg;
     }
-}
-
-impl FromStr for Bounds {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.split_once(':').map(|(min, max)| (min.parse(), max.parse())) {
-            Some((Ok(min), Ok(max))) if min <= max => Ok(Self { min, max }),
-            Some((Ok(_), Ok(_))) => Err("the minimum is above the maximum"),
-            _ => Err("expected MIN:MAX in whole numbers"),
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct NamedGroup {
-    pub(crate) name: String,
-    pub(crate) bounds: Bounds,
-}
-
-impl FromStr for NamedGroup {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.rsplit_once(':') {
-            Some((bounds, name)) if bounds.contains(':') && !name.is_empty() => {
-                Ok(Self { name: name.to_owned(), bounds: bounds.parse()? })
-            }
-            _ => Err("expected MIN:MAX:NAME"),
-        }
-    }
-}
-
-/// Tags that a group must all have. A key without a value accepts any.
-#[derive(Debug, Clone)]
-pub(crate) struct TagQuery(pub(crate) Vec<(String, Option<String>)>);
-
-impl FromStr for TagQuery {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let tags = text.strip_prefix("asg:tag=").ok_or("expected asg:tag=KEY[=VALUE],...")?;
-        let tags = tags.split(',').map(|tag| match tag.split_once('=').unwrap_or((tag, "")) {
-            ("", _) => Err("a tag has no key"),
-            (key, value) => Ok((key.to_owned(), (!value.is_empty()).then(|| value.to_owned()))),
-        });
-        tags.collect::<Result<_, _>>().map(Self)
-    }
-}
-
-fn positive_duration(text: &str) -> Result<Duration, String> {
-    match parse_duration(text) {
-        Ok(Duration::ZERO) => Err("must be longer than zero".to_owned()),
-        parsed => parsed.map_err(|error| error.to_string()),
-    }
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    (text.parse().ok())
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("expected a number from 0 to 1")
+    let arg = arg.action(ArgAction::Set).value_name("BOOL");
+    arg.num_args(0..=1).require_equals(true).default_missing_value("true")
 }
 
 #[cfg(test)]
@@ -244,6 +317,18 @@ mod tests {
         let flags = "--cluster-name=c --create-groups-launch-template=t --create-groups-instance-types=b,a,b";
         let creation = parse(flags).unwrap().settings().creation.unwrap();
         assert_eq!(creation.instance_types, ["a".into(), "b".into()]);
+    }
+
+    #[test]
+    fn switches_are_written_as_in_go() {
+        for (flags, on) in [("", false), ("=true", true), ("=false", false), (" ", true)] {
+            let flags = if flags.is_empty() {
+                String::new()
+            } else {
+                format!("--enforce-node-group-min-size{flags}")
+            };
+            assert_eq!(parse(&flags).unwrap().settings().growth.enforce_minimum, on, "{flags}");
+        }
     }
 
     #[test]

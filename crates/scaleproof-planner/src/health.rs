@@ -1,0 +1,99 @@
+//! The state of the cluster and of each group, as a status report gives it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use scaleproof_fit::Name;
+
+use crate::cluster::{Cluster, Site};
+use crate::launches::Supply;
+use crate::{Memory, Pass, Plan, Settings};
+
+/// The state of some nodes: a group's, or all.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Health {
+    /// Nodes that can run pods.
+    pub ready: usize,
+    /// New nodes that cannot yet.
+    pub starting: usize,
+    /// Other nodes that cannot.
+    pub unready: usize,
+    /// Nodes that are being removed.
+    pub leaving: usize,
+    /// Whether so many are unready that the cause is probably not in the nodes.
+    pub unhealthy: bool,
+    /// Whether nodes have been ordered and are expected.
+    pub growing: bool,
+    /// How many are unneeded.
+    pub candidates: usize,
+    /// When a group's backoff ends.
+    pub backed_off_until: Option<Timestamp>,
+}
+
+/// The state of the cluster and of each managed group.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Status {
+    /// All nodes, managed or not.
+    pub cluster: Health,
+    /// Each group's nodes.
+    pub groups: BTreeMap<Name, Health>,
+}
+
+impl Health {
+    /// How many nodes there are.
+    pub fn nodes(&self) -> usize {
+        self.ready + self.starting + self.unready + self.leaving
+    }
+
+    fn of<'s, 'a: 's>(
+        sites: impl Iterator<Item = &'s Site<'a>>,
+        memory: &Memory,
+        settings: &Settings,
+    ) -> Self {
+        let mut health = Self::default();
+        for site in sites {
+            *match site {
+                _ if site.leaving => &mut health.leaving,
+                _ if site.ready => &mut health.ready,
+                _ if memory.awaits(site) => &mut health.starting,
+                _ => &mut health.unready,
+            } += 1;
+        }
+        let tolerated = health.nodes() as f64 * settings.tolerated_unready_percent / 100.0;
+        health.unhealthy =
+            health.unready > settings.tolerated_unready && health.unready as f64 > tolerated;
+        health
+    }
+}
+
+pub(crate) fn assess(pass: Pass<'_>, cluster: &Cluster<'_>, memory: &Memory) -> Status {
+    let groups = pass.snapshot.groups.iter().map(|group| {
+        let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
+        (group.name.clone(), Health::of(sites, memory, pass.settings))
+    });
+    Status {
+        cluster: Health::of(cluster.sites.iter(), memory, pass.settings),
+        groups: groups.collect(),
+    }
+}
+
+/// Adds what the plan has set in motion.
+pub(crate) fn add_activity(
+    pass: Pass<'_>,
+    cluster: &Cluster<'_>,
+    supply: &[Supply],
+    memory: &Memory,
+    plan: &mut Plan,
+) {
+    for (group, supply) in pass.snapshot.groups.iter().zip(supply) {
+        let growing = supply.upcoming > 0 || plan.grows(&group.name);
+        let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
+        let unneeded = &memory.criteria.unneeded_since;
+        let health = plan.status.groups.entry(group.name.clone()).or_default();
+        health.growing = growing;
+        health.candidates = sites.filter(|site| unneeded.contains_key(site.node.name())).count();
+        health.backed_off_until = memory.backoffs.until(&group.name, pass.now);
+        plan.status.cluster.growing |= growing;
+        plan.status.cluster.candidates += health.candidates;
+    }
+}
