@@ -59,6 +59,32 @@ fn a_failure_exits_with_one_and_quotes_the_call() {
 }
 
 #[test]
+fn with_expected_verdicts_only_a_change_fails() {
+    let desk = Desk::new();
+    let feature = |check: &str| {
+        let steps = "Given the groups:\n| name | nodes |\n| a | 1 |\nWhen the autoscaler starts";
+        desk.write("my.feature", &format!("Feature: Mine\n@MY-01\nScenario: One\n{steps}\nThen node \"a-1\" is {check}"));
+    };
+    feature("kept");
+    assert_eq!(desk.run(&["run", "my.feature", "--out", "out"]).code, Some(1));
+    let stored = "scaleproof-verdicts: 1\nverdicts:\n  MY-01: failed\n";
+    assert_eq!(fs::read_to_string(desk.path("out/verdicts.yaml")).unwrap(), stored);
+    let run = |expected: &str| {
+        desk.write("known", expected);
+        desk.run(&["run", "my.feature", "--expect", "known"])
+    };
+    let json = r#"{"scaleproof-verdicts": 1, "verdicts": {"MY-01": "failed"}}"#;
+    for saved in [stored, json, &format!("\u{feff}{}", stored.replace('\n', "\r\n"))] {
+        assert_eq!(run(saved).code, Some(0), "{saved:?}");
+    }
+    run(&stored.replace(": 1", ": 2")).assert_refused("format version 2");
+    run(&stored.replace("failed", "red")).assert_refused("known:3: unknown variant `red`");
+    feature("removed");
+    let ran = run(stored);
+    assert!(ran.code == Some(1) && ran.out.contains("MY-01: passed, expected failed"), "{ran:#?}");
+}
+
+#[test]
 fn a_run_that_judges_nothing_exits_with_two() {
     let ran = Desk::new().run(&["run", "--name", "no such scenario"]);
     assert!(

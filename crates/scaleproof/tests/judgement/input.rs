@@ -47,6 +47,7 @@ fn a_feature_means_the_same_however_it_was_saved() {
 
 #[test]
 fn a_mistake_in_a_feature_is_reported_at_its_line() {
+    let objects = |yaml: &str| format!("And the objects:\n\"\"\"\n{yaml}\n\"\"\"\nWhen");
     for (right, wrong, expected) in [
         (
             "is removed",
@@ -102,6 +103,16 @@ fn a_mistake_in_a_feature_is_reported_at_its_line() {
             "@core @placeholder",
             "my.feature:3: the tag @placeholder is nearly @placeholders",
         ),
+        ("@core", "@Core", "my.feature:3: the tag @Core is nearly @core"),
+        ("\n", "\r", "my.feature: save the file with LF or CRLF line ends"),
+        ("    When", "    And the objects:\n    When", "my.feature:7: this step needs YAML"),
+        ("    When", &objects("kind: Secret"), "my.feature:7: the kind \"Secret\" cannot be staged"),
+        ("    When", &objects("kind: Pod\nspec: [\n"), "my.feature:10: "),
+        (
+            "    When",
+            &objects("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeSelecter: {a: b}}}"),
+            "my.feature:7: unknown field `spec.nodeSelecter`",
+        ),
         (FEATURE, "", "my.feature:1: this is not Gherkin"),
         (FEATURE, "Feature: Empty\n", "my.feature:1: this feature has no scenario"),
     ] {
@@ -109,6 +120,26 @@ fn a_mistake_in_a_feature_is_reported_at_its_line() {
             .err()
             .unwrap_or_else(|| panic!("{wrong:?} was accepted"));
         assert!(error.starts_with(expected), "{wrong:?} gave: {error}");
+    }
+}
+
+#[test]
+fn yaml_in_a_feature_means_the_same_however_it_was_saved() {
+    let deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  replicas: 2\n  \
+        selector: {matchLabels: {app: web}}\n  template:\n    metadata: {labels: {app: web}}\n    \
+        spec: {containers: [{name: c, image: c, resources: {requests: {cpu: 3}}}]}";
+    let yaml = format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: shop}}\n---\n{deployment}");
+    let text = FEATURE
+        .replace("    When", &format!("And the objects:\n\"\"\"\n{yaml}\n\"\"\"\nWhen"))
+        .replace("node \"general-1\" is removed", "group \"general\" grows to 2 nodes");
+    for saved in [
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\n    "),
+        text.replace("\"\"\"\napi", "\"\"\"yaml\n---\napi").replace('\n', "\n  "),
+        text,
+    ] {
+        let report = reference(1).run(&feature(&saved).unwrap().scenarios()[0]);
+        assert_eq!(report.verdict, Verdict::Passed, "{saved:?}");
     }
 }
 
@@ -149,6 +180,10 @@ fn a_mistake_in_a_profile_is_reported_with_its_cause() {
         ("name: a\nfiles:\n  ../escape: text", "my.yaml:3: `../escape` is not a plain file name"),
         ("name: a\nargs: [unclosed", "my.yaml:2: "),
         ("name: a\n---\nname: b", "my.yaml:3: "),
+        (
+            "name: a\nextends: reference\nargs: [--scale-down-unneeded-time=1s]",
+            "my.yaml: the profile sets --scale-down-unneeded-time",
+        ),
         ("command: a", "my.yaml: the profile has no `name`"),
         ("name: a\nextends: nothing", "my.yaml: cannot extend nothing: there is no such file"),
         (
