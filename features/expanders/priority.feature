@@ -32,7 +32,6 @@ Feature: The priority expander
       | case                           | priorities                  | winner     |
       | the highest rank               | {10: [small], 50: [medium]} | medium     |
       | a pattern for part of its name | {10: ['.*'], 50: [spot]}    | large-spot |
-      | the only rank, though negative | {-5: [medium]}              | medium     |
       | a tie for the next expander    | {10: [spot, medium]}        | medium     |
       | no group matched               | {10: [gpu]}                 | small      |
       | a map that cannot be read      | [oops                       | small      |

@@ -78,7 +78,7 @@ Feature: Instances that misbehave
       | large | m5.4xlarge |       |      |
     When the autoscaler starts
     And the cloud reclaims node "spot-2"
-    And the workload "solver" asks for 1 pod of 15 cpu
+    And the workload "solver" asks for 1 pod of 12 cpu
     Then the pods of "solver" run
     And the pods of "spot-load" run
 

@@ -68,7 +68,8 @@ Feature: When many nodes are unready
 
   @HEALTH-07
   Scenario: New nodes that are still starting do not count as unready
-    Given the setting "tolerated-unready-nodes" is "0"
+    Given the setting "provision-time" is "3h"
+    And the setting "tolerated-unready-nodes" is "0"
     And the setting "tolerated-unready-percent" is "20"
     And the groups:
       | name    | type       | nodes | busy |
@@ -78,5 +79,7 @@ Feature: When many nodes are unready
     And the workload "solver" asks for 1 pod of 15 cpu
     When the autoscaler starts
     Then group "large" grows to 1 node
-    When the workload "web" asks for 1 pod of 3 cpu
+    When the workloads:
+      | name | cpu | selector                                   |
+      | web  | 3   | node.kubernetes.io/instance-type=m5.xlarge |
     Then the pods of "web" run

@@ -38,6 +38,7 @@ Feature: Limits on growth
   @LIM-03
   Scenario Outline: Nodes on their way count towards <setting>
     Given the setting "<setting>" is "<value>"
+    And the setting "provision-time" is "3h"
     And the groups:
       | name  | type       | launches |
       | large | m5.4xlarge | stall    |

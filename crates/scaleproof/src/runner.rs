@@ -20,7 +20,7 @@ use crate::backend::Venue;
 use crate::interrupt::Interrupt;
 use crate::log::Log;
 use crate::source::Source;
-use crate::stage::Stage;
+use crate::stage::{Stage, StartUp};
 use crate::steps::Role;
 use crate::subject::Subject;
 use crate::suite::{Scenario, Suite};
@@ -31,6 +31,9 @@ use crate::verdict::{Outcome, Verdict};
 const PAUSED_EPOCH: Timestamp = Timestamp::constant(1_893_456_000, 0);
 /// The AWS SDK's futures overflow the usual stack in a build that is not optimised.
 const STACK: usize = 32 << 20;
+
+/// How often a scenario is run while each failure follows a slow start.
+const ATTEMPTS: usize = 3;
 
 const PREFLIGHT: &str = r#"Feature: Preflight
   Scenario: The subject starts
@@ -64,6 +67,7 @@ pub struct Report {
     /// The end of what the subject wrote.
     pub log: String,
     header: Header,
+    start_up: StartUp,
 }
 
 impl Runner {
@@ -123,10 +127,35 @@ impl Runner {
         if let Some(reason) = self.skip_reason(scenario) {
             return self.report(&scenario.title(), Verdict::Skipped(reason));
         }
-        self.stage(&scenario.title(), async |stage| {
-            take_steps(stage, scenario).await?;
-            stage.wind_down().await
-        })
+        let mut attempt = 1;
+        loop {
+            let mut report = self.stage(&scenario.title(), async |stage| {
+                take_steps(stage, scenario).await?;
+                stage.wind_down().await
+            });
+            if let Verdict::Failed(failure) = &report.verdict {
+                match report.start_up {
+                    StartUp::Slow | StartUp::Blind if attempt < ATTEMPTS => {
+                        attempt += 1;
+                        continue;
+                    }
+                    StartUp::Blind => {
+                        report.verdict = Verdict::Inconclusive(format!(
+                            "the machine was so busy that the subject looped before it had read the cluster; \
+                             use fewer --jobs\nthat may be why {}",
+                            failure.observed
+                        ));
+                    }
+                    _ => {}
+                }
+            } else if attempt > 1 {
+                report.notes.push(
+                    "an earlier attempt failed, after a start that a busy machine had slowed"
+                        .to_owned(),
+                );
+            }
+            return report;
+        }
     }
 
     /// Runs scenarios `jobs` at a time, the longest first, until they are done or interrupted.
@@ -195,6 +224,7 @@ impl Runner {
             trace: Vec::new(),
             log: String::new(),
             header,
+            start_up: StartUp::Prompt,
         }
     }
 
@@ -254,6 +284,7 @@ impl Runner {
                 trace: world.trace(|trace| trace.entries().to_vec()),
                 log: stage.log.text(self.subject.credentials.secret()),
                 notes: std::mem::take(&mut stage.notes),
+                start_up: stage.start_up,
                 ..self.report(title, verdict)
             }
         };

@@ -63,7 +63,10 @@ fn with_expected_verdicts_only_a_change_fails() {
     let desk = Desk::new();
     let feature = |check: &str| {
         let steps = "Given the groups:\n| name | nodes |\n| a | 1 |\nWhen the autoscaler starts";
-        desk.write("my.feature", &format!("Feature: Mine\n@MY-01\nScenario: One\n{steps}\nThen node \"a-1\" is {check}"));
+        desk.write(
+            "my.feature",
+            &format!("Feature: Mine\n@MY-01\nScenario: One\n{steps}\nThen node \"a-1\" is {check}"),
+        );
     };
     feature("kept");
     assert_eq!(desk.run(&["run", "my.feature", "--out", "out"]).code, Some(1));

@@ -1,6 +1,6 @@
 //! The managed groups, completed with answers that are looked up on the side.
 //!
-//! Look-ups run as tasks of their own, so that one which hangs delays only the group it is for.
+//! Look-ups run as tasks of their own, so that one which hangs holds up at most one scan.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -17,6 +17,9 @@ use crate::aws::{Cloud, CloudError, Described, MachineSource, Nodegroup, Placeme
 /// How many scans a known machine, and an unknown one, is trusted before it is looked up again.
 const KNOWN_FOR_SCANS: u32 = 120;
 const UNKNOWN_FOR_SCANS: u32 = 6;
+/// How long a scan waits to hear of a new group, without which it could choose the wrong one. It
+/// bounds a network wait, so it does not shrink with the scan interval.
+const FIRST_ANSWER: Duration = Duration::from_secs(30);
 
 pub(crate) struct Inventory {
     cloud: Arc<Cloud>,
@@ -132,7 +135,14 @@ impl Inventory {
             self.lookups.spawn(ask(self.cloud.clone(), question.clone()));
         }
 
-        let deadline = Instant::now() + self.scan_interval / 2;
+        let is_new = |question: &Question| match question {
+            Question::Machine(source) => !self.machines.contains_key(source),
+            Question::Nodegroup(names) => !self.nodegroups.contains_key(names),
+            Question::Launches(_) => false,
+        };
+        let patience =
+            if questions.iter().any(is_new) { FIRST_ANSWER } else { self.scan_interval / 2 };
+        let deadline = Instant::now() + patience;
         while !self.open.is_disjoint(&questions)
             && let Ok(Some(Ok(answer))) =
                 tokio::time::timeout_at(deadline, self.lookups.join_next()).await

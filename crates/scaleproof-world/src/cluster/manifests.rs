@@ -13,6 +13,8 @@ const GPU: &str = "nvidia.com/gpu";
 const EBS_DRIVER: &str = "ebs.csi.aws.com";
 const EBS_ZONE_LABEL: &str = "topology.ebs.csi.aws.com/zone";
 pub(crate) const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
+/// The label by which a staged controller selects, so that a real one adopts no other pod.
+pub(crate) const WORKLOAD: &str = "scaleproof.dev/workload";
 /// The annotation that gives a staged object its creation time.
 pub(crate) const CREATED_AT: &str = "scaleproof.dev/created-at";
 
@@ -132,7 +134,7 @@ pub(crate) fn bound_volume(name: &str, zone: &str) -> [Value; 2] {
 pub(crate) fn pod_template(workload: &WorkloadSpec) -> Value {
     let requests =
         json!({"cpu": format!("{}m", workload.cpu_milli), "memory": workload.memory.to_string()});
-    json!({"metadata": {"labels": {"app": workload.name}}, "spec": {
+    json!({"metadata": {"labels": {"app": workload.name, WORKLOAD: workload.name}}, "spec": {
         "containers": [{"name": "main", "image": "example.invalid/app", "resources": {"requests": requests}}],
         "restartPolicy": "Always",
         "schedulerName": "default-scheduler",

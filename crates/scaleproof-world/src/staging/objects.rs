@@ -33,6 +33,7 @@ const STAGEABLE: [(&str, &Kind, Check); 12] = [
     ("ReplicaSet", kinds::REPLICA_SETS, check::<ReplicaSet>),
     ("StorageClass", kinds::STORAGE_CLASSES, check::<StorageClass>),
 ];
+const BOUND: &str = "pv.kubernetes.io/bind-completed";
 /// Maps whose values are quantities, which YAML may have read as numbers.
 const QUANTITIES: [&str; 4] = ["requests", "limits", "capacity", "overhead"];
 
@@ -69,14 +70,10 @@ impl TryFrom<Value> for Manifest {
         if kind.namespaced && key.namespace.is_empty() {
             key.namespace = NAMESPACE.to_owned();
         }
-        if *kind == kinds::CLAIMS {
-            if object["spec"]["volumeName"].is_null() {
-                return Err(
-                    "no volume is ever provisioned here, so a claim needs a volumeName".to_owned()
-                );
-            }
-            object["metadata"]["annotations"]["pv.kubernetes.io/bind-completed"] = "yes".into();
-            object["status"] = json!({"phase": "Bound"});
+        if *kind == kinds::CLAIMS && object["spec"]["volumeName"].is_null() {
+            return Err(
+                "no volume is ever provisioned here, so a claim needs a volumeName".to_owned()
+            );
         }
         if *kind == kinds::REPLICA_SETS {
             let spec = &object["spec"];
@@ -145,7 +142,13 @@ impl World {
                 if *kind == kinds::CONFIG_MAPS {
                     state.cluster.remove(kind, key);
                 }
-                Ok(state.cluster.add(kind, key, object.clone())?)
+                let mut object = object.clone();
+                // A real controller would take a claim that says so itself for a misbound one.
+                if *kind == kinds::CLAIMS && state.cluster.remote.is_none() {
+                    object["metadata"]["annotations"][BOUND] = "yes".into();
+                    object["status"] = json!({"phase": "Bound"});
+                }
+                Ok(state.cluster.add(kind, key, object)?)
             })
             .await?;
             self.await_controller(kind, key).await?;
@@ -174,6 +177,9 @@ impl World {
             };
             match kind {
                 kinds::BUDGETS => known.budgets.get(key).is_some_and(|b| known.is_counted(b)),
+                kinds::CLAIMS => {
+                    stored.as_ref().is_ok_and(|claim| claim["status"]["phase"] == "Bound")
+                }
                 kinds::REPLICA_SETS => has("/status/replicas", "/spec/replicas"),
                 kinds::DAEMON_SETS => {
                     has("/status/currentNumberScheduled", "/status/desiredNumberScheduled")

@@ -109,7 +109,8 @@ impl World {
             Ok(())
         })
         .await?;
-        let spec = json!({"selector": {"matchLabels": {"app": key.name}}, "template": pod});
+        let spec =
+            json!({"selector": {"matchLabels": {manifests::WORKLOAD: key.name}}, "template": pod});
         match workload.owner {
             Owner::ReplicaSet => self.add_replica_set(&key, workload, spec).await?,
             Owner::DaemonSet => {

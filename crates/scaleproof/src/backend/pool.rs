@@ -15,7 +15,8 @@ use super::local::ControlPlane;
 use super::{BackendOptions, ClusterKind, LONGEST_START, POLL, Started};
 
 /// Simulated kubelets send no heartbeat, and time runs too fast for the usual client rate limits.
-pub(super) const CONTROLLER_FLAGS: [(&str, &str); 5] = [
+pub(super) const CONTROLLER_FLAGS: [(&str, &str); 6] = [
+    ("pvclaimbinder-sync-period", "1s"),
     ("node-monitor-grace-period", "24h"),
     ("allocate-node-cidrs", "false"),
     SCHEDULER_FLAGS[0],

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use scaleproof_world::trace::{
-    AwsCall, Call, Event, GroupFact, InstanceFact, Interference, Life, NodeFact, PodFact, Seq,
+    AwsCall, Call, Event, GroupFact, InstanceFact, Interference, Life, NodeFact, PodFact, Seq, Verb,
 };
 
 use super::Moment;
@@ -60,6 +60,8 @@ pub(crate) struct CurrentLife {
     pub loops: usize,
     /// The resources whose watches have opened.
     pub watching: BTreeSet<String>,
+    /// When it first asked to list or watch anything, and its heartbeats until then.
+    pub first_read: Option<(Duration, usize)>,
     /// Where in the trace it began.
     began: usize,
     /// The times of the last two heartbeats, older first.
@@ -128,8 +130,12 @@ impl History {
                     self.life.loops += 1;
                     self.life.beats = [self.life.beats[1], at];
                 }
-                if let Call::Aws(aws) = call {
-                    self.take_in_aws_call(moment, call, aws);
+                match call {
+                    Call::Aws(aws) => self.take_in_aws_call(moment, call, aws),
+                    Call::Kubernetes(read) if matches!(read.verb, Verb::List | Verb::Watch) => {
+                        self.life.first_read.get_or_insert((at, self.life.loops));
+                    }
+                    Call::Kubernetes(_) => {}
                 }
             }
             Event::Gate(Interference::RequestHeld | Interference::ReplyHeld) => {

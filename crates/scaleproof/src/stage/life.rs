@@ -21,6 +21,18 @@ use crate::verdict::{Outcome, Verdict};
 static STARTING: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, usize::from)));
 
+/// How a subject with a `read-order` got its first look at the cluster. At a compressed scan
+/// interval, a busy machine can make it loop on caches that in production would have been full.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum StartUp {
+    #[default]
+    Prompt,
+    /// Its reads took so long that a loop may have begun before they ended.
+    Slow,
+    /// It is known to have.
+    Blind,
+}
+
 impl Stage {
     pub fn is_running(&self) -> bool {
         self.running.is_some()
@@ -33,13 +45,14 @@ impl Stage {
         }
         self.subject.profile.check_relations(&self.timing).map_err(Verdict::cannot_stage)?;
         let turn = match self.timing.clock {
-            ClockKind::Wall => STARTING.acquire().await.ok(),
-            ClockKind::Paused => None,
+            // A restart does not queue, since its world is under way.
+            ClockKind::Wall if self.judge.history.life.calls == 0 => STARTING.acquire().await.ok(),
+            _ => None,
         };
         self.launch().await?;
 
-        let awaited: Vec<String> =
-            self.subject.profile.read_order.values().flatten().cloned().collect();
+        let order = &self.subject.profile.read_order;
+        let awaited: Vec<String> = order.values().flatten().chain(order.keys()).cloned().collect();
         let unwatched = |judge: &Judge| {
             awaited.iter().find(|resource| !judge.history.life.watching.contains(*resource))
         };
@@ -63,6 +76,16 @@ impl Stage {
             )));
         }
         drop(turn);
+        let life = &self.judge.history.life;
+        if let Some((began, loops)) = life.first_read.filter(|_| !awaited.is_empty()) {
+            let slow =
+                self.now().saturating_sub(began) * 2 > self.timing.timer(Timer::ScanInterval);
+            self.start_up = self.start_up.max(match (slow, life.loops > loops + 1) {
+                (true, true) => StartUp::Blind,
+                (true, false) => StartUp::Slow,
+                (false, _) => StartUp::Prompt,
+            });
+        }
         // A subject that runs but cannot finish a loop in this world is for the steps to judge.
         self.pass(Duration::ZERO).await
     }

@@ -11,6 +11,7 @@ use scaleproof_world::World;
 use scaleproof_world::gate::{Gate, Rule};
 use scaleproof_world::trace::{Event, GroupFact, Seq};
 
+pub(crate) use self::life::StartUp;
 use crate::call_kind::CallKind;
 use crate::judge::{self, Breach, Invariant, Judge};
 use crate::log::Log;
@@ -41,6 +42,8 @@ pub(crate) struct Stage {
     pub notes: Vec<String>,
     /// Where the last step that changed the world began.
     pub last_change: Seq,
+    /// The worst of the subject's starts.
+    pub start_up: StartUp,
     running: Option<Running>,
     /// Reads that wait, as the profile asks, until the watches on these resources have opened.
     ordered_reads: Vec<(Rule, Vec<String>)>,
@@ -62,6 +65,7 @@ impl Stage {
             rules: BTreeMap::new(),
             notes: Vec::new(),
             last_change: Seq(0),
+            start_up: StartUp::Prompt,
             running: None,
             ordered_reads: Vec::new(),
             step: (String::new(), Seq(0)),

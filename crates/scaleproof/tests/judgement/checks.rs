@@ -28,14 +28,22 @@ fn a_check_fails_when_the_subject_does_otherwise() {
         (ONE_TO_EVICT, "Then a pod of 'db' is given 5 seconds to stop", "given 600"),
         (ONE_TO_EVICT, "Then a pod of 'a-load' is evicted", "no pod of a-load"),
         (ONE_TO_EVICT, "Then node 'a-2' is removed;And no pod of 'db' has been evicted", "one was"),
-        (ONE_TO_EVICT, "Then node 'a-2' is being drained;And instance 'a-2' is not terminated", "ended it"),
+        (
+            ONE_TO_EVICT,
+            "Then node 'a-2' is being drained;And instance 'a-2' is not terminated",
+            "ended it",
+        ),
         (ONE_TO_EVICT, "Then 2 nodes are being drained at once, and never more", "at most 1"),
         (ONE_TO_EVICT, "Then 0 nodes are being removed at once, and never more", "1 were"),
         ("", "Then instance 'a-1' is terminated", "still running"),
         ("", "Then node 'a-2' has been removed", "still there"),
         ("", "Then node 'a-1' is cordoned", "node a-1 is ready"),
         ("", "Then node 'a-1' gets the taint 'any'", "node a-1 is ready"),
-        ("And someone taints node 'a-1' with 'k:NoSchedule'", "Then node 'a-1' is free of the taint 'k'", "tainted k"),
+        (
+            "And someone taints node 'a-1' with 'k:NoSchedule'",
+            "Then node 'a-1' is free of the taint 'k'",
+            "tainted k",
+        ),
         // A cooldown is no reason to call a node kept.
         (
             "And the setting 'delay-after-delete' is '50m'",
@@ -51,7 +59,10 @@ fn a_check_fails_when_the_subject_does_otherwise() {
         ),
     ] {
         let verdict = verdict(before, after);
-        assert!(matches!(&verdict, Verdict::Failed(failure) if failure.observed.contains(observed)), "{after}: {verdict}");
+        assert!(
+            matches!(&verdict, Verdict::Failed(failure) if failure.observed.contains(observed)),
+            "{after}: {verdict}"
+        );
     }
 }
 
@@ -69,7 +80,9 @@ fn a_check_does_not_accuse_a_subject_that_behaves() {
              Then node 'a-1' is removed once the unneeded time has passed",
         ),
         (
-            &format!("And the setting 'unneeded-time' is '2m';{ONE_TO_EVICT};And the pods of 'db' are slow to stop"),
+            &format!(
+                "And the setting 'unneeded-time' is '2m';{ONE_TO_EVICT};And the pods of 'db' are slow to stop"
+            ),
             "Then node 'a-2' is removed",
         ),
     ] {
@@ -85,9 +98,16 @@ fn a_check_gives_no_credit_for_what_the_subject_did_not_do() {
         ("", &format!("{reclaimed};Then node 'a-2' is removed"), "did not end its instance"),
         ("", &format!("{reclaimed};Then node 'a-2' is kept"), "through no call"),
         ("And the gate will hold every describe-groups call", "Then no group grows", "no loop"),
-        ("And the workloads:;| name | cpu | on |;| big | 40 | a-2 |", "Then no group grows", "more than it has"),
+        (
+            "And the workloads:;| name | cpu | on |;| big | 40 | a-2 |",
+            "Then no group grows",
+            "more than it has",
+        ),
     ] {
         let verdict = verdict(before, after);
-        assert!(matches!(&verdict, Verdict::Inconclusive(why) if why.contains(reason)), "{after}: {verdict}");
+        assert!(
+            matches!(&verdict, Verdict::Inconclusive(why) if why.contains(reason)),
+            "{after}: {verdict}"
+        );
     }
 }

@@ -106,11 +106,17 @@ fn a_mistake_in_a_feature_is_reported_at_its_line() {
         ("@core", "@Core", "my.feature:3: the tag @Core is nearly @core"),
         ("\n", "\r", "my.feature: save the file with LF or CRLF line ends"),
         ("    When", "    And the objects:\n    When", "my.feature:7: this step needs YAML"),
-        ("    When", &objects("kind: Secret"), "my.feature:7: the kind \"Secret\" cannot be staged"),
+        (
+            "    When",
+            &objects("kind: Secret"),
+            "my.feature:7: the kind \"Secret\" cannot be staged",
+        ),
         ("    When", &objects("kind: Pod\nspec: [\n"), "my.feature:10: "),
         (
             "    When",
-            &objects("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeSelecter: {a: b}}}"),
+            &objects(
+                "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {nodeSelecter: {a: b}}}",
+            ),
             "my.feature:7: unknown field `spec.nodeSelecter`",
         ),
         (FEATURE, "", "my.feature:1: this is not Gherkin"),
@@ -128,7 +134,8 @@ fn yaml_in_a_feature_means_the_same_however_it_was_saved() {
     let deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  replicas: 2\n  \
         selector: {matchLabels: {app: web}}\n  template:\n    metadata: {labels: {app: web}}\n    \
         spec: {containers: [{name: c, image: c, resources: {requests: {cpu: 3}}}]}";
-    let yaml = format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: shop}}\n---\n{deployment}");
+    let yaml =
+        format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: shop}}\n---\n{deployment}");
     let text = FEATURE
         .replace("    When", &format!("And the objects:\n\"\"\"\n{yaml}\n\"\"\"\nWhen"))
         .replace("node \"general-1\" is removed", "group \"general\" grows to 2 nodes");
