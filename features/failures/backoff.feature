@@ -39,7 +39,8 @@ Feature: Backing off a group that fails
 
   @BACK-04
   Scenario: When a node never becomes ready, another group is tried
-    Given the next instance of group "small" joins unready
+    Given the setting "startup-seconds" is "60"
+    And the next instance of group "small" joins unready
     When the autoscaler starts
     Then the pods of "web" run, however late
 

@@ -154,7 +154,9 @@ impl LaunchHistory {
                 Some(site) if site.ready => None,
                 // Past its time, a node that never became ready is an unready node like any other.
                 Some(site) => {
-                    let awaited = known.unwrap_or(Some(site.node.created)).filter(in_time);
+                    let starting = pass.now <= after(site.node.created, pass.settings.startup_time);
+                    let since = known.unwrap_or(Some(site.node.created));
+                    let awaited = since.filter(|since| starting && in_time(since));
                     arrivals.never_ready |= known.flatten().is_some() && awaited.is_none();
                     awaited
                 }

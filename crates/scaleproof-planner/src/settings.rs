@@ -49,6 +49,8 @@ pub struct Settings {
     pub delay_after_failure: Duration,
     /// How long an instance may take to launch, and then to join the cluster.
     pub provision_time: Duration,
+    /// How much of the time to join a node may spend registered but unready.
+    pub startup_time: Duration,
     /// The most ordinary nodes being removed at once.
     pub max_removals: usize,
     /// The most ordinary nodes being drained at once.

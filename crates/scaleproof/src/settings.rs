@@ -70,6 +70,7 @@ pub(crate) enum Policy {
     UnneededCap,
     MinimumReplicas,
     LongestGraceSeconds,
+    StartupSeconds,
     RemovalParallelism,
     DrainParallelism,
     CandidatesPerScan,
@@ -117,6 +118,7 @@ impl Policy {
             | UnneededCap
             | MinimumReplicas
             | LongestGraceSeconds
+            | StartupSeconds
             | RemovalParallelism
             | DrainParallelism
             | CandidatesPerScan

@@ -56,6 +56,9 @@ pub struct Options {
     /// How long an instance may take to launch, and then to join the cluster
     #[arg(long, value_name = "DURATION", default_value = "15m", value_parser = positive_duration)]
     pub(crate) max_node_provision_time: Duration,
+    /// How much of the time to join a node may spend registered but unready
+    #[arg(long, value_name = "DURATION", default_value = "15m", value_parser = positive_duration)]
+    max_node_startup_time: Duration,
     /// The wait between tainting a node and checking its pods again
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = parse_duration)]
     pub(crate) node_delete_delay_after_taint: Duration,
@@ -234,6 +237,7 @@ impl Options {
             delay_after_delete: self.scale_down_delay_after_delete,
             delay_after_failure: self.scale_down_delay_after_failure,
             provision_time: self.max_node_provision_time,
+            startup_time: self.max_node_startup_time,
             max_removals: self.max_scale_down_parallelism,
             max_drains: self.max_drain_parallelism,
             max_unneeded_nodes: self.max_unneeded_nodes.unwrap_or_else(|| self.default_cap()),

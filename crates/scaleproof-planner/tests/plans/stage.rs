@@ -74,6 +74,7 @@ impl Stage {
             delay_after_delete: Duration::ZERO,
             delay_after_failure: minutes(3),
             provision_time: minutes(15),
+            startup_time: minutes(15),
             max_removals: 10,
             max_drains: 1,
             max_unneeded_nodes: 500,
