@@ -110,3 +110,26 @@ Feature: Balancing groups that are alike
     When the autoscaler starts
     Then group "west" grows to 3 nodes
     And group "east" does not grow
+
+  @BAL-09 @limits
+  Scenario: A shared scale-up keeps to the largest order
+    Given the setting "largest-order" is "1"
+    And the groups:
+      | name | zone       | nodes | busy |
+      | east | us-east-1a | 1     | 1    |
+      | west | us-east-1b | 1     | 1    |
+    And the workload "web" asks for 4 pods of 3 cpu
+    When the autoscaler starts
+    Then the first order for group "east" is for 1 node
+    And the pods of "web" run
+
+  @BAL-10 @estimation
+  Scenario: Each group's share is ordered at once
+    Given the groups:
+      | name | zone       | nodes | busy |
+      | east | us-east-1a | 1     | 1    |
+      | west | us-east-1b | 1     | 1    |
+    And the workload "web" asks for 6 pods of 3 cpu
+    When the autoscaler starts
+    Then the first order for group "east" is for 3 nodes
+    And the first order for group "west" is for 3 nodes

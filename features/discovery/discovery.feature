@@ -94,3 +94,19 @@ Feature: Finding groups by their tags
     And the workload "solver" asks for 1 pod of 12 cpu
     When the autoscaler starts
     Then the pods of "solver" run
+
+  @DISC-10
+  Scenario: A new group is not taken for a deleted one of the same name
+    Given the groups:
+      | name | type       | nodes | taints             | kind       | tags                         |
+      | pool | m5.4xlarge | 1     | old=yes:NoSchedule | discovered | autoscaled=yes, cluster=shop |
+    When the autoscaler starts
+    Then node "pool-1" is removed
+    When someone deletes group "pool"
+    And the autoscaler has had time to see the cloud
+    And the groups:
+      | name | type       | kind       | tags                         |
+      | pool | m5.4xlarge | discovered | autoscaled=yes, cluster=shop |
+    And the autoscaler has had time to see the cloud
+    And the workload "solver" asks for 1 pod of 12 cpu
+    Then the pods of "solver" run

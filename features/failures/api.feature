@@ -80,3 +80,16 @@ Feature: Cloud calls that fail
     And the cloud will deny every describe-activities call
     When the autoscaler starts
     Then the desired capacity of group "short" comes to 0
+
+  @API-09 @core
+  Scenario: A scale-up that is slow to arrive is not made again in another group
+    Given the groups:
+      | name  |
+      | other |
+    And the gate will hold one increase call
+    And the workload "web" asks for 1 pod of 3 cpu
+    When the autoscaler starts
+    And the increase call arrives
+    And the scan interval passes
+    And the gate releases the increase call
+    Then the cluster grows to 2 nodes

@@ -70,3 +70,30 @@ Feature: Backing off a group that fails
       | dry  | 3   | 4       | fail     |
     When the autoscaler starts
     Then the pods of "web" run, however late
+
+  @BACK-08
+  Scenario: A launch that failed before the autoscaler started is not waited for either
+    Given the setting "provision-time" is "3h"
+    And launches in group "small" stall
+    And someone sets the desired capacity of group "small" to 2
+    And 1 missing instance of group "small" launches
+    And the workload "api" asks for 1 pod of 3 cpu
+    And launches in group "small" fail
+    And someone sets the desired capacity of group "small" to 3
+    When the autoscaler starts
+    Then group "large" grows to 1 node
+
+  @BACK-09
+  Scenario: A group whose node never became ready is not the next to be asked
+    Given the setting "startup-seconds" is "60"
+    And the next instance of group "small" joins unready
+    When the autoscaler starts
+    Then the pods of "web" run, however late
+    And group "large" grows to 1 node
+
+  @BACK-10
+  Scenario: A provision time that ends between two scans still ends
+    Given the setting "provision-time" is "15m7s"
+    And launches in group "small" stall
+    When the autoscaler starts
+    Then the pods of "web" run, however late

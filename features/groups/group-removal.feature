@@ -162,3 +162,21 @@ Feature: Deleting the empty groups that the autoscaler created
       And group "made" is not deleted
       When the workload "web" is deleted
       Then node "made-1" is removed
+
+    @GROUP-12
+    Scenario: An empty group that a pending pod needs is grown, and not deleted
+      Given the groups:
+        | name | type       | kind  |
+        | made | m5.4xlarge | owned |
+      And the workload "solver" asks for 1 pod of 12 cpu
+      When the autoscaler starts
+      Then group "made" grows to 1 node
+      And group "made" is not deleted
+
+    @GROUP-13
+    Scenario: A second group is created for a pod that the first does not fit
+      When the autoscaler starts
+      And the workload "render" asks for 1 pod of 6 cpu
+      Then the pods of "render" run
+      When the workload "solver" asks for 1 pod of 12 cpu
+      Then the pods of "solver" run

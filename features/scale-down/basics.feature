@@ -92,3 +92,17 @@ Feature: Removing nodes
     When the autoscaler starts
     Then group "general" shrinks to 2 nodes
     And the pods of "web" run
+
+  @DOWN-08
+  Scenario: A node that has to stay holds no room against one that can go
+    Given the groups:
+      | name    | nodes | busy |
+      | general | 3     | 1    |
+    And the workloads:
+      | name  | cpu  | memory | on                              |
+      | web   | 600m |        | general-2, general-2, general-3 |
+      | cache | 100m | 6Gi    | general-3                       |
+    And someone cordons node "general-3"
+    When the autoscaler starts
+    Then node "general-3" is removed
+    And the pods of "web" run

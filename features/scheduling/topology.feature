@@ -287,3 +287,24 @@ Feature: Pods that must be near to or apart from other pods
       """
     When the autoscaler starts
     Then node "general-2" is removed
+
+  @TOPO-16
+  Scenario: A node goes when its spread pods fit only by taking the zones in turn
+    Given the groups:
+      | name  | zone       | nodes | busy | taints             |
+      | east  | us-east-1a | 1     | 1    |                    |
+      | gpu   | us-east-1a | 1     | 1    | gpu=yes:NoSchedule |
+      | west  | us-east-1b | 1     | 1    |                    |
+      | spare | us-east-1a | 1     |      |                    |
+    And the workload "web" runs a pod of 100m cpu on "spare-1, spare-1, spare-1, spare-1", with:
+      """
+      spec:
+        topologySpreadConstraints:
+          - topologyKey: topology.kubernetes.io/zone
+            maxSkew: 1
+            whenUnsatisfiable: DoNotSchedule
+            labelSelector: {matchLabels: {app: web}}
+      """
+    When the autoscaler starts
+    Then node "spare-1" is removed
+    And the pods of "web" run

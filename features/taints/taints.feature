@@ -120,3 +120,13 @@ Feature: Taints
       | name  | cpu | selector |
       | index | 3   | disk=ssd |
     Then the pods of "index" run
+
+  @TAINT-12 @removal-criteria
+  Scenario: A hard taint left on one node does not hold up the removal of another
+    Given the setting "unneeded-time" is "100s"
+    And the groups:
+      | name  | nodes |
+      | spare | 2     |
+    And someone taints node "spare-1" with "ToBeDeletedByClusterAutoscaler=1:NoSchedule"
+    When the autoscaler starts
+    Then node "spare-2" is removed once the unneeded time has passed

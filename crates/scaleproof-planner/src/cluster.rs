@@ -25,7 +25,7 @@ pub(crate) struct Site<'a> {
     /// The share of the node that its residents request.
     pub(crate) utilization: f64,
     /// Whether the simulation may put pods here.
-    open: bool,
+    pub(crate) open: bool,
 }
 
 pub(crate) struct Cluster<'a> {
@@ -36,7 +36,7 @@ pub(crate) struct Cluster<'a> {
     by_name: FxHashMap<&'a str, usize>,
     by_instance: FxHashMap<&'a str, usize>,
     /// Least likely to be removed first.
-    destinations: FirstFit,
+    pub(crate) destinations: FirstFit,
 }
 
 /// How much there is of a cluster.

@@ -194,10 +194,11 @@ impl State {
                 manifests::node(&key.name, &provider_id, group.instance_type, traits, &since);
             mishap.into_iter().for_each(|mishap| manifests::spoil(&mut node, mishap));
             // Only a name that is taken can fail, and then the instance never joins, as in life.
+            self.cluster.add(kinds::NODES, &key, node).ok();
+            // Second, because it is what makes a real scheduler retry a pod that met a limit.
             if let Some(limit) = traits.attach_limit {
                 self.cluster.add(kinds::CSI_NODES, &key, manifests::csi_node(id, limit)).ok();
             }
-            self.cluster.add(kinds::NODES, &key, node).ok();
         }
         Ok(())
     }

@@ -10,7 +10,8 @@ use super::bins::{Batch, Packed, pack};
 use super::expander::{self, Offer};
 use super::source::Source;
 use crate::backoff::Backoffs;
-use crate::cluster::{Cluster, Totals};
+use crate::cluster::{Cluster, Site, Totals};
+use crate::first_fit::FirstFit;
 use crate::utilization::shares;
 use crate::{Pass, Plan, Refusal, Sizing, Wait};
 
@@ -21,6 +22,9 @@ pub(super) struct Search<'s, 'a> {
     pub(super) promises: BTreeMap<Name, Name>,
     pass: Pass<'a>,
     layout: &'s mut Layout<'a>,
+    sites: &'s [Site<'a>],
+    /// The nodes that are there already.
+    present: FirstFit,
     batches: Vec<Batch<'a>>,
     backoffs: &'s Backoffs,
     /// The cluster, with every node expected or ordered so far.
@@ -42,8 +46,9 @@ impl<'s, 'a> Search<'s, 'a> {
             let each = template.map(|template| template.node.capacity.clone());
             totals.add(&each.unwrap_or_default(), supply.upcoming - supply.starting);
         }
+        let (sites, present) = (&cluster.sites[..], cluster.destinations.clone());
         let (layout, promises) = (&mut cluster.layout, BTreeMap::new());
-        Self { sources, promises, pass, layout, batches, backoffs, totals, plan }
+        Self { sources, promises, pass, layout, sites, present, batches, backoffs, totals, plan }
     }
 
     pub(super) fn run(&mut self) {
@@ -55,7 +60,10 @@ impl<'s, 'a> Search<'s, 'a> {
         // other's places and leave some over, which would order the same capacity twice.
         while self.use_spare_nodes(true) {}
         // Each pod that is placed can make room for another under a spread or an affinity.
-        while self.use_spare_nodes(false) || self.grow(0..existing, self.waiting(|_| true)) {}
+        while self.use_present_nodes()
+            || self.use_spare_nodes(false)
+            || self.grow(0..existing, self.waiting(|_| true))
+        {}
         while existing < all && self.grow_new_group(existing) {}
         self.explain_the_rest();
     }
@@ -73,6 +81,24 @@ impl<'s, 'a> Search<'s, 'a> {
     fn raise_to_minimum(&mut self, source: usize) {
         let lacking = self.sources[source].group.min.saturating_sub(self.sources[source].size());
         self.order(source, lacking.min(self.room(source).unwrap_or(0)));
+    }
+
+    /// Returns whether the pods that wait for new nodes let any other onto one that is there.
+    fn use_present_nodes(&mut self) -> bool {
+        let mut placed = false;
+        for Batch { pods, .. } in self.batches.iter_mut().filter(|_| !self.promises.is_empty()) {
+            while let Some(&pod) = pods.last()
+                && let Some(index) =
+                    self.present.find(self.layout, &pod.tenant, |i| self.sites[i].open)
+            {
+                self.layout.bind(index, &pod.tenant);
+                let node = self.sites[index].node.name().clone();
+                self.plan.waiting.insert(pod.id.clone(), Wait::FitsNode(node));
+                pods.pop();
+                placed = true;
+            }
+        }
+        placed
     }
 
     /// Returns whether any pod found a place on a node that is expected or ordered already.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use scaleproof_fit::{
     AttachLimits, Labels, Layout, Misfit, Name, NodeShape, Taint, TaintEffect, Tenant, admits,
 };
@@ -39,6 +40,8 @@ pub(super) struct Template {
 pub(crate) struct Sample {
     template: Template,
     recipe: (Sizing, BTreeMap<String, String>, EksTraits),
+    /// When the group last had that recipe.
+    current_at: Timestamp,
 }
 
 impl Template {
@@ -56,11 +59,17 @@ impl Template {
         let lasting = |site: &&Site| {
             site.node.shape.taints.iter().filter(|taint| lasts(taint, pass.settings)).count()
         };
-        if let Some(site) = healthy.min_by_key(lasting) {
-            let sample = Sample { template: Self::sampled(pass, site), recipe: recipe.clone() };
+        let site = healthy.min_by_key(lasting);
+        if let Some(site) = site {
+            // A node from before a change to its group shows what was launched then.
+            let outdated =
+                |old: &Sample| old.recipe != recipe && site.node.created <= old.current_at;
+            let (recipe, current_at) = (samples.remove(&group.name).filter(outdated))
+                .map_or((recipe.clone(), pass.now), |old| (old.recipe, old.current_at));
+            let sample = Sample { template: Self::sampled(pass, site), recipe, current_at };
             samples.insert(group.name.clone(), sample);
         }
-        let sample = samples.get(&group.name).filter(|sample| sample.recipe == recipe);
+        let sample = samples.get(&group.name).filter(|old| site.is_some() || old.recipe == recipe);
         let mut template = match (sample, &group.sizing) {
             (Some(sample), _) => sample.template.clone(),
             (None, Sizing::Known(machine)) => {

@@ -33,7 +33,7 @@ fn the_least_wasteful_group_grows_first_and_capacity_is_ordered_once() {
     stage.group("large", 0, 0, 9).sizing = Sizing::Known(machine("large", 64));
     stage.group("small", 0, 0, 2);
     (0..5).for_each(|n| stage.pod(&format!("p{n}"), "2", ""));
-    assert_eq!(grown(&stage.plan(0)), [("small", 2), ("large", 1)]);
+    assert_eq!(grown(&stage.plan(0)), [("large", 1), ("small", 2)]);
     stage.snapshot.groups[0].desired = 1;
     stage.snapshot.actuation.operations.insert("small".into(), GroupOperation::Grow(2));
     assert_eq!(grown(&stage.plan(10)), []);

@@ -131,7 +131,7 @@ fn write_content(xml: &mut String, content: &Value, item: &str) {
 
 impl AwsCall {
     pub(crate) fn required(&self, name: &str) -> AwsResult<&str> {
-        self.get(name).ok_or_else(|| missing(name))
+        self.get(name).filter(|value| !value.is_empty()).ok_or_else(|| missing(name))
     }
 
     pub(crate) fn parsed<T: FromStr>(&self, name: &str) -> AwsResult<Option<T>> {

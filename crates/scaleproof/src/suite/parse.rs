@@ -21,6 +21,10 @@ const MOST_STEPS: usize = 100_000;
 static ID_TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("^[A-Z]+-[0-9]+$").expect("the pattern is valid"));
 
+/// The parser refuses an indented heading after tags. Moving the indent to the end keeps every offset.
+static HEADING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?mR)^([ \t]*)(Feature:.*)").expect("the pattern is valid"));
+
 type Parsed<T> = Result<T, SourceError>;
 
 pub(super) fn scenarios(source: &Source) -> Parsed<Vec<Scenario>> {
@@ -29,7 +33,7 @@ pub(super) fn scenarios(source: &Source) -> Parsed<Vec<Scenario>> {
         return Err(source.error(None, "save the file with LF or CRLF line ends, not CR alone"));
     }
     file.check_tables()?;
-    let feature = Feature::parse(source.text(), GherkinEnv::default())
+    let feature = Feature::parse(HEADING.replace(source.text(), "$2$1"), GherkinEnv::default())
         .map_err(|error| file.syntax_error(&error))?;
     file.check_nothing_is_lost(&feature)?;
     let feature = feature.expand_examples().map_err(|error| {

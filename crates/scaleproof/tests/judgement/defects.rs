@@ -17,7 +17,12 @@ struct LateActuationStatus;
 
 impl Decide for LateActuationStatus {
     fn decide(&mut self, inputs: &mut Inputs<'_>) -> Plan {
-        inputs.snapshot.actuation = inputs.ledger.status();
+        let snapshot = &mut inputs.snapshot;
+        let early = std::mem::replace(&mut snapshot.actuation, inputs.ledger.status()).deletions;
+        let late = &snapshot.actuation.deletions;
+        // The taint on the node of a finished deletion is a second guard, which this variant lacks.
+        let finished = |id: &Name| early.contains_key(id) && !late.contains_key(id);
+        snapshot.nodes.retain(|node| !node.instance.as_ref().is_some_and(finished));
         Planner.decide(inputs)
     }
 }

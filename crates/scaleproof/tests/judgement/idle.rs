@@ -40,6 +40,8 @@ fn a_subject_that_only_looks_passes_no_scenario() {
             Verdict::Failed(_) => {}
             // The race that such a scenario stages begins with a call that this subject never makes.
             Verdict::Inconclusive(why) if why.contains("call came") => {}
+            // It looks too seldom for the shortest watches.
+            Verdict::Inconclusive(why) if why.contains("completed no loop") => {}
             other => panic!("{title}: {other}"),
         }
     }

@@ -4,6 +4,7 @@
 
 mod checks;
 mod defects;
+mod foresight;
 mod idle;
 mod input;
 mod replay;

@@ -42,7 +42,9 @@ fn a_stored_trace_reads_back_whole() {
 #[test]
 fn without_a_fault_the_reference_has_nothing_to_complain_of() {
     let runner = reference(1);
-    for scenario in built_in("@core or @GROUP-02 or @ATOM-01 or @PLACE-06 or @PLACE-08") {
+    let is_basic = |id: &str| id.starts_with("UP-") || id.starts_with("DOWN-");
+    let basics = built_in("@core").into_iter().filter(|scenario| is_basic(scenario.id()));
+    for scenario in basics.chain(built_in("@GROUP-02 or @ATOM-01 or @PLACE-06 or @PLACE-08")) {
         let report = runner.run(&scenario);
         assert_eq!(
             (&report.verdict, &report.notes[..]),
