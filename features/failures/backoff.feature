@@ -83,14 +83,6 @@ Feature: Backing off a group that fails
     When the autoscaler starts
     Then group "large" grows to 1 node
 
-  @BACK-09
-  Scenario: A group whose node never became ready is not the next to be asked
-    Given the setting "startup-seconds" is "60"
-    And the next instance of group "small" joins unready
-    When the autoscaler starts
-    Then the pods of "web" run, however late
-    And group "large" grows to 1 node
-
   @BACK-10
   Scenario: A provision time that ends between two scans still ends
     Given the setting "provision-time" is "15m7s"

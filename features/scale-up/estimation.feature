@@ -137,22 +137,3 @@ Feature: Ordering the right number of nodes
       | web  | 7    | 10m | pool=few |
     When the autoscaler starts
     Then the first order for group "few" is for 3 nodes
-
-  @EST-14
-  Scenario: Pods that wait for nodes of two groups cause no further order
-    Given the groups:
-      | name | type      | max | launches |
-      | lean | c5.xlarge | 1   | stall    |
-    And launches in group "general" stall
-    And the workloads:
-      | name | cpu | selector                                   |
-      | db   | 2   | node.kubernetes.io/instance-type=m5.xlarge |
-    When the autoscaler starts
-    Then the first order for group "general" is for 1 node
-    When the workload "web" asks for 1 pod of 3 cpu
-    Then the first order for group "lean" is for 1 node
-    When the scan interval passes
-    And launches in group "lean" succeed
-    Then the pods of "web" run
-    When launches in group "general" succeed
-    Then the cluster grows to 3 nodes

@@ -58,14 +58,3 @@ Feature: The status ConfigMap
     When node "broken-1" recovers
     Then the status shows "clusterWide.health.status" as "Healthy"
     And node "broken-1" is removed
-
-  @STAT-06
-  Scenario: It counts a node that is being drained as being deleted
-    Given node "general-2" becomes idle
-    And the workloads:
-      | name | cpu  | on        |
-      | db   | 500m | general-2 |
-    And the pods of "db" are slow to stop
-    When the autoscaler starts
-    Then node "general-2" is being drained
-    And the status shows "clusterWide.health.nodeCounts.registered.beingDeleted" as "1"

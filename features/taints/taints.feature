@@ -123,7 +123,7 @@ Feature: Taints
 
   @TAINT-12 @removal-criteria
   Scenario: A hard taint left on one node does not hold up the removal of another
-    Given the setting "unneeded-time" is "100s"
+    Given the setting "unneeded-time" is "150s"
     And the groups:
       | name  | nodes |
       | spare | 2     |

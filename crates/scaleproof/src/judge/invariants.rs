@@ -253,7 +253,10 @@ impl Check<'_> {
             .node(name)
             .into_iter()
             .flat_map(|before| before.taints.difference(&after.taints));
-        for key in lifted {
+        // Its own kinds of mark are its to lift, as an earlier process may have left them.
+        let conventions = self.moment.conventions;
+        let marks = [conventions.removal_mark.as_ref(), conventions.candidate_mark.as_ref()];
+        for key in lifted.filter(|key| !marks.contains(&Some(key))) {
             if !self.history.own_taints.contains(&(name.to_owned(), key.clone())) {
                 return self.not_its_own(format!(
                     "it removed the taint {key}, which someone else had put on node {name}"

@@ -44,3 +44,48 @@ fn spread_pods_take_the_free_nodes_of_one_zone_once_the_other_has_grown() {
         And the cluster grows to 6 nodes"#;
     assert_eq!(run_steps(&reference(1), steps).verdict, Verdict::Passed);
 }
+
+#[test]
+fn a_group_whose_node_never_became_ready_is_not_the_next_to_be_asked() {
+    let steps = r#"
+        Given the setting "expander" is "least-waste"
+        And the groups:
+          | name  | type       | nodes | busy |
+          | large | m5.4xlarge |       |      |
+          | small | m5.xlarge  | 1     | 1    |
+        And the workload "web" asks for 1 pod of 3 cpu
+        Given the setting "startup-seconds" is "60"
+        And the next instance of group "small" joins unready
+        When the autoscaler starts
+        Then the pods of "web" run, however late
+        And group "large" grows to 1 node"#;
+    assert_eq!(run_steps(&reference(1), steps).verdict, Verdict::Passed);
+}
+
+#[test]
+fn pods_that_wait_for_nodes_of_two_groups_cause_no_further_order() {
+    let steps = r#"
+        Given the groups:
+          | name    | min | nodes |
+          | general | 1   | 1     |
+        And the workloads:
+          | name | cpu   | on        |
+          | full | 3500m | general-1 |
+        Given the groups:
+          | name | type      | max | launches |
+          | lean | c5.xlarge | 1   | stall    |
+        And launches in group "general" stall
+        And the workloads:
+          | name | cpu | selector                                   |
+          | db   | 2   | node.kubernetes.io/instance-type=m5.xlarge |
+        When the autoscaler starts
+        Then the first order for group "general" is for 1 node
+        When the workload "web" asks for 1 pod of 3 cpu
+        Then the first order for group "lean" is for 1 node
+        When the scan interval passes
+        And launches in group "lean" succeed
+        Then the pods of "web" run
+        When launches in group "general" succeed
+        Then the cluster grows to 3 nodes"#;
+    assert_eq!(run_steps(&reference(1), steps).verdict, Verdict::Passed);
+}
