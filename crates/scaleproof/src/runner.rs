@@ -312,7 +312,12 @@ async fn take_steps(stage: &mut Stage, scenario: &Scenario) -> Outcome {
         if matches!(step.definition.role, Role::Change | Role::Start) {
             stage.last_change = Seq(stage.step_number());
         }
+        let is_change = matches!(step.definition.role, Role::Change);
+        stage.part_way.take_if(|_| !is_change);
         (step.action)(stage).await?;
+        if is_change {
+            stage.still_part_way()?;
+        }
     }
     Ok(())
 }

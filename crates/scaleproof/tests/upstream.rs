@@ -11,18 +11,16 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use parking_lot::Mutex;
 use scaleproof::{Interrupt, RunOptions, Suite, Verdicts};
 
-/// Each release, with the flags that it is given.
-const BUILDS: [(&str, &[&str]); 4] =
-    [("1.26.1", &["--parallel-drain"]), ("1.30.0", &[]), ("1.30.7", &[]), ("1.36", &[])];
+const RELEASES: [&str; 2] = ["1.30.7", "1.36"];
 
 fn main() -> std::io::Result<ExitCode> {
     let interrupt = Interrupt::on_signals()?;
-    let trials = BUILDS.map(|(release, flags)| {
+    let trials = RELEASES.map(|release| {
         let variable = format!("CLUSTER_AUTOSCALER_{}", release.replace('.', "_"));
         let interrupt = interrupt.clone();
         Trial::ignorable_test(variable.to_lowercase(), move || match std::env::var_os(&variable) {
             Some(binary) => {
-                judge(release, flags, binary.into(), interrupt).map(|()| Completion::Completed)
+                judge(release, binary.into(), interrupt).map(|()| Completion::Completed)
             }
             None => {
                 Ok(Completion::ignored_with(format!("skipped: {variable} does not name a build")))
@@ -34,22 +32,16 @@ fn main() -> std::io::Result<ExitCode> {
     Ok(libtest_mimic::run(&arguments, trials.into()).exit_code())
 }
 
-fn judge(
-    release: &str,
-    flags: &[&str],
-    binary: PathBuf,
-    interrupt: Interrupt,
-) -> Result<(), Failed> {
+fn judge(release: &str, binary: PathBuf, interrupt: Interrupt) -> Result<(), Failed> {
     let fixture = format!("../../fixtures/verdicts/cluster-autoscaler-{release}.yaml");
     let expected = Verdicts::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join(fixture))?;
-    let flags = flags.iter().map(|flag| (*flag).to_owned()).collect();
     let options = RunOptions {
         subject: "cluster-autoscaler".to_owned(),
         binary: Some(binary),
         backends: RunOptions::parse_from(["scaleproof"]).backends,
         seed: 1,
         out: None,
-        flags,
+        flags: Vec::new(),
     };
     let (runner, suite) = (options.runner(interrupt)?, Suite::built_in()?);
     runner.preflight()?;

@@ -42,6 +42,8 @@ pub(crate) struct Stage {
     pub notes: Vec<String>,
     /// Where the last step that changed the world began.
     pub last_change: Seq,
+    /// A timer that must not have run out before the next change is made, and when it began.
+    pub part_way: Option<(Timer, Duration)>,
     /// The worst of the subject's starts.
     pub start_up: StartUp,
     running: Option<Running>,
@@ -65,6 +67,7 @@ impl Stage {
             rules: BTreeMap::new(),
             notes: Vec::new(),
             last_change: Seq(0),
+            part_way: None,
             start_up: StartUp::Prompt,
             running: None,
             ordered_reads: Vec::new(),
@@ -80,6 +83,20 @@ impl Stage {
     /// The current step's place in the trace.
     pub fn step_number(&self) -> usize {
         self.step.1.0
+    }
+
+    /// A change that was meant to come while a timer ran shows nothing if it came too late.
+    pub fn still_part_way(&self) -> Outcome {
+        let Some((timer, began)) = self.part_way else { return Ok(()) };
+        let passed = self.now().saturating_sub(began) + self.timing.timer(Timer::ScanInterval);
+        if passed < self.timing.timer(timer) {
+            return Ok(());
+        }
+        Err(Verdict::cannot_stage(format!(
+            "part of the {} took up to {}, which is all of it; use fewer --jobs or less compression",
+            timer.in_words(),
+            roughly(passed)
+        )))
     }
 
     /// Time since the world began.

@@ -6,7 +6,6 @@ use super::arguments::Name;
 use crate::profile::{GroupTrait, Values, Variable};
 use crate::settings::{Assignment, Policy, Setting, Span, Timer};
 use crate::stage::Stage;
-use crate::timing::roughly;
 use crate::verdict::{Outcome, Verdict};
 
 pub(super) fn define(steps: &mut Vocabulary) {
@@ -116,13 +115,6 @@ async fn pass_part(stage: &mut Stage, (percent, timer): (usize, Timer)) -> Outco
     let whole = stage.timing.timer(timer);
     let began = stage.judge.history.earliest_notice(stage.now(), stage.timing.reaction());
     stage.pass(whole.mul_f64(percent as f64 / 100.0)).await?;
-    let passed = stage.now().saturating_sub(began) + stage.timing.timer(Timer::ScanInterval);
-    if percent < 100 && passed >= whole {
-        return Err(Verdict::cannot_stage(format!(
-            "{percent}% of the {} took up to {}, which is all of it; use fewer --jobs or less compression",
-            timer.in_words(),
-            roughly(passed)
-        )));
-    }
-    Ok(())
+    stage.part_way = (percent < 100).then_some((timer, began));
+    stage.still_part_way()
 }
