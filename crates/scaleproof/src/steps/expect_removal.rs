@@ -79,11 +79,17 @@ pub(super) fn define(steps: &mut Vocabulary) {
         "instance {string} is terminated",
         "The subject ends the instance that has, or would have had, this node name. It may wait out the provision time first.",
         async |stage, node: Name| {
- known_instance(stage, &node)?;
- let timing = &stage.timing;
- let patience = removal_patience(stage) + timing.timer(Timer::ProvisionTime) + timing.cloud_reaction() * 3;
- stage.expect(patience, |judge| judge.deeds.ended.contains_key(&*node), |_| "it was still running".to_owned()).await
-},
+            known_instance(stage, &node)?;
+            let timing = &stage.timing;
+            let patience = removal_patience(stage)
+                + timing.timer(Timer::ProvisionTime)
+                + timing.cloud_reaction() * 3;
+            stage.expect(
+                patience,
+                |judge| judge.deeds.ended.contains_key(&*node),
+                |_| "it was still running".to_owned(),
+            ).await
+        },
     ).slow();
     steps.add(
         Check,
