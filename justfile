@@ -30,6 +30,7 @@ nightly cloud kubernetes:
 docs:
     cargo run -- steps --markdown > docs/steps.md
     cargo run -- schema > docs/profile.schema.json
+    cargo run --bin scaleproof-autoscaler -- flags > docs/flags.md
 
 # Check formatting and lints
 lint:

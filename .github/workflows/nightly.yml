@@ -26,3 +26,10 @@ jobs:
           name: ${{ matrix.cloud }}-${{ matrix.kubernetes }}
           path: scaleproof-out
           if-no-files-found: ignore
+  image:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/set-up
+      - run: ci/image.sh

@@ -1,7 +1,7 @@
 //! The seam between observing and acting.
 
 use jiff::Timestamp;
-use scaleproof_planner::{Memory, Plan, Settings, Snapshot};
+use scaleproof_planner::{Inquiry, Memory, Phase, Plan, Settings, Snapshot};
 
 use crate::Ledger;
 
@@ -23,6 +23,8 @@ pub struct Inputs<'a> {
     pub now: Timestamp,
     /// The work in flight, live. It may have moved on since the snapshot's sizes were read.
     pub ledger: &'a Ledger,
+    /// Times the planner's phases.
+    pub on_phase: &'a mut dyn FnMut(Phase),
 }
 
 /// Decides by [`scaleproof_planner::plan`] alone.
@@ -31,6 +33,8 @@ pub struct Planner;
 
 impl Decide for Planner {
     fn decide(&mut self, inputs: &mut Inputs<'_>) -> Plan {
-        scaleproof_planner::plan(&inputs.snapshot, inputs.memory, inputs.settings, inputs.now)
+        let Inputs { snapshot, memory, settings, now, on_phase, .. } = inputs;
+        let inquiry = Inquiry { explain: &[], on_phase };
+        scaleproof_planner::plan_with(snapshot, memory, settings, *now, inquiry)
     }
 }

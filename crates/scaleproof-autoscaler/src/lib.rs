@@ -5,28 +5,35 @@
 
 mod actuate;
 mod aws;
+mod backoff;
 mod clock;
+pub mod command;
 mod decide;
+mod dump;
+mod election;
+mod fence;
+mod input;
 mod observe;
 mod options;
+mod outlook;
 mod report;
+mod scan;
 
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use scaleproof_planner::{Memory, Snapshot};
-use tokio::task::JoinSet;
-use tokio::time::MissedTickBehavior;
-use tracing::{info, warn};
+use tokio_util::sync::CancellationToken;
+use tracing::info;
 
 pub use crate::actuate::Ledger;
-use crate::actuate::{Actuator, Context, Guards};
 use crate::aws::Cloud;
 use crate::clock::Clock;
 pub use crate::decide::{Decide, Inputs, Planner};
-use crate::observe::{ClusterCache, Inventory};
+use crate::election::Elector;
+use crate::fence::Fence;
 pub use crate::options::Options;
-use crate::report::{Events, StatusMap};
+use crate::report::Monitor;
+use crate::scan::Scanner;
 
 /// The outside world, as the autoscaler reaches it.
 pub struct Connections {
@@ -38,7 +45,7 @@ pub struct Connections {
     pub started_at: jiff::Timestamp,
 }
 
-/// Why the autoscaler cannot start. Once it has started, no failure ends it.
+/// Why the autoscaler cannot start, or must stop.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The flags select no group and allow none to be created.
@@ -46,12 +53,19 @@ pub enum Error {
         "nothing to manage: give --nodes, --node-group-auto-discovery or the --create-groups flags"
     )]
     NoGroups,
+    /// The flags contradict each other.
+    #[error("{0}")]
+    Flags(&'static str),
     /// The AWS configuration lacks this part.
     #[error("the AWS configuration has no {0}")]
     IncompleteAwsConfig(&'static str),
+    /// Another process may be the leader by now.
+    #[error("lost the Lease: {0}")]
+    LostLease(String),
 }
 
-/// Runs the autoscaler. Dropping the future stops it and all that it has in flight.
+/// Runs the autoscaler, without its HTTP port. Dropping the future stops it and all that it has in
+/// flight, as a kill would.
 pub async fn run(options: Options, connections: Connections) -> Result<Infallible, Error> {
     run_with(options, connections, Planner).await
 }
@@ -60,71 +74,61 @@ pub async fn run(options: Options, connections: Connections) -> Result<Infallibl
 pub async fn run_with(
     options: Options,
     connections: Connections,
-    mut decider: impl Decide,
+    decider: impl Decide,
 ) -> Result<Infallible, Error> {
-    tracing::info!("scaleproof-autoscaler {}", env!("CARGO_PKG_VERSION"));
-    let clock = Clock::starting_at(connections.started_at);
-    let settings = options.settings();
-    let cloud = Arc::new(Cloud::new(&connections.aws, &options)?);
-    let mut inventory = Inventory::new(cloud.clone(), &settings);
+    let monitor = Arc::new(Monitor::new(&options));
+    operate(options, connections, decider, monitor, CancellationToken::new()).await?;
+    std::future::pending().await
+}
 
-    let mut followers = JoinSet::new();
-    let kube = connections.kube;
-    let cluster = ClusterCache::fill(&kube, &options, settings.scan_interval, &mut followers).await;
-    let guards = Guards::new(&kube, &options.namespace);
-    followers.spawn(guards.clone().restore(settings.scan_interval));
-    let status = StatusMap::start(&kube, &options, &mut followers);
-    let events = Events::start(&kube, &options, clock, &mut followers);
-    let ledger = Ledger::default();
-    let context = Arc::new(Context {
-        kube,
-        cloud,
-        cluster,
-        guards,
-        ledger,
-        events,
-        clock,
-        options,
-        settings,
+/// Like [`run`], until `stop` is cancelled. It then shuts down cleanly, as on SIGTERM.
+pub async fn run_until(
+    options: Options,
+    connections: Connections,
+    stop: CancellationToken,
+) -> Result<(), Error> {
+    let monitor = Arc::new(Monitor::new(&options));
+    operate(options, connections, Planner, monitor, stop).await
+}
+
+async fn operate(
+    options: Options,
+    Connections { kube, aws, started_at }: Connections,
+    decider: impl Decide,
+    monitor: Arc<Monitor>,
+    stop: CancellationToken,
+) -> Result<(), Error> {
+    info!("scaleproof-autoscaler {}", env!("CARGO_PKG_VERSION"));
+    options.check().map_err(Error::Flags)?;
+    let clock = Clock::starting_at(started_at);
+    let elects = options.election.enabled && !options.dry_run;
+    let elector = elects.then(|| Elector::new(&kube, &options, clock));
+    let fence = match &elector {
+        Some(elector) => Fence::Leased(elector.term()),
+        None if options.dry_run => Fence::Shut,
+        None => Fence::Open,
+    };
+    let cloud = Cloud::new(&aws, &options, fence.clone())?;
+    // Boxed, or the compiler runs out of depth in laying out a caller's future.
+    let work = Box::pin(async {
+        let kube = fence.around(kube);
+        Scanner::start(options, kube, cloud, clock, monitor, stop.clone()).run(decider).await
     });
-    let (settings, ledger) = (&context.settings, &context.ledger);
-    let mut actuator = Actuator::new(context.clone());
-    let mut memory = Memory::default();
-    info!("the caches are full");
-
-    let mut scans = tokio::time::interval(settings.scan_interval);
-    scans.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    loop {
-        scans.tick().await;
-        // Before the sizes, so that a deletion that ends in between is in at least one of the two.
-        let actuation = ledger.status();
-        let mut groups = match inventory.groups().await {
-            Ok(groups) => groups,
-            Err(error) => {
-                warn!(%error, "skipping this scan");
-                continue;
-            }
-        };
-        groups.iter_mut().for_each(|group| group.priority = context.cluster.priority(&group.name));
-        for (outcome, at) in ledger.take_outcomes() {
-            memory.record(outcome, at, settings);
-        }
-        let snapshot = Snapshot {
-            actuation,
-            groups,
-            creatable: inventory.creatable(),
-            guarded: context.guards.by_group(),
-            nodes: context.cluster.nodes(),
-            pods: context.cluster.pods(),
-            workloads: context.cluster.workloads(),
-            catalog: context.cluster.catalog(),
-        };
-        let mut inputs =
-            Inputs { snapshot, memory: &mut memory, settings, now: clock.now(), ledger };
-        let plan = decider.decide(&mut inputs);
-        context.events.record_plan(&plan);
-        status.publish(&plan.status, &inputs.snapshot.groups, inputs.now);
-        actuator.start(plan, &inputs.snapshot, inventory.placement());
-        context.cluster.sweep();
+    let Some(mut elector) = elector else {
+        work.await;
+        return Ok(());
+    };
+    if stop.run_until_cancelled(elector.acquire()).await.is_none() {
+        return Ok(());
     }
+    let is_at_rest = tokio::select! {
+        biased;
+        lost = elector.keep() => return Err(lost),
+        is_at_rest = work => is_at_rest,
+    };
+    // A call that is still in flight gets the Lease's time to land.
+    if is_at_rest {
+        elector.release().await;
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use k8s_openapi::api::storage::v1 as storage;
 use rustc_hash::FxHashMap;
 
 use crate::selector::NodeAffinity;
-use crate::{Labels, Name, NodeShape, Selector};
+use crate::{Labels, Name, NodeShape, PodShape, Selector};
 
 const EBS_DRIVER: &str = "ebs.csi.aws.com";
 /// The labels that tie a volume to zones or regions, each with its name of today.
@@ -66,6 +66,21 @@ pub struct StorageClass {
 /// How many volumes of each driver a node can attach.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct AttachLimits(pub(crate) Vec<(Name, usize)>);
+
+impl Catalog {
+    /// The kind of an object that a pod's volumes refer to, and that is not here.
+    pub fn lacks(&self, pod: &PodShape) -> Option<&'static str> {
+        pod.claims.iter().find_map(|key| match self.claims.get(key).map(|claim| &**claim) {
+            None => Some("PersistentVolumeClaim"),
+            Some(Claim { volume: Some(name), .. }) => {
+                (!self.volumes.contains_key(name)).then_some("PersistentVolume")
+            }
+            Some(Claim { class, .. }) => {
+                (!self.classes.contains_key(class.as_ref()?)).then_some("StorageClass")
+            }
+        })
+    }
+}
 
 impl From<&PersistentVolumeClaim> for Claim {
     fn from(claim: &PersistentVolumeClaim) -> Self {

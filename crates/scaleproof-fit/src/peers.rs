@@ -103,6 +103,13 @@ impl Census {
         self.peers.iter().all(|peers| peers.include(pod, catalog))
     }
 
+    pub fn selects_namespaces(&self) -> bool {
+        self.peers
+            .iter()
+            .filter_map(|peers| peers.namespace_selector.as_ref())
+            .any(|s| !s.is_empty())
+    }
+
     /// A spread with an empty selector matches its own pod, and yet counts no other.
     pub fn counts(&self, pod: &Identity, catalog: &Catalog) -> bool {
         let blank = |peers: &Peers| peers.selector.as_ref().is_some_and(Selector::is_empty);

@@ -88,6 +88,16 @@ impl PodShape {
         self.tolerations.accept(&taint.key, &taint.value, taint.effect)
     }
 
+    /// Whether where it can run depends on persistent volume claims.
+    pub fn has_claims(&self) -> bool {
+        !self.claims.is_empty()
+    }
+
+    /// Whether where it or its peers can run depends on the labels of namespaces.
+    pub fn selects_namespaces(&self) -> bool {
+        self.peer_rules.0.iter().any(|(_, census)| census.selects_namespaces())
+    }
+
     pub(crate) fn convert(
         name: &str,
         identity: &Identity,

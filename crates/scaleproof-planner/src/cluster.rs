@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use scaleproof_fit::{Layout, NodeShape, Resources, Taint, TaintEffect};
+use scaleproof_fit::{Checkpoint, Layout, NodeShape, Resources, Taint, TaintEffect};
 
 use crate::first_fit::FirstFit;
 use crate::{
@@ -37,6 +37,17 @@ pub(crate) struct Cluster<'a> {
     by_instance: FxHashMap<&'a str, usize>,
     /// Least likely to be removed first.
     pub(crate) destinations: FirstFit,
+}
+
+/// What came of vacating some nodes.
+pub(crate) struct Move<'a> {
+    /// The pods that found room, each with its new node.
+    pub(crate) hosted: Vec<(usize, &'a Pod)>,
+    /// The pods that found none, each with its old node.
+    pub(crate) stranded: Vec<(usize, &'a Pod)>,
+    checkpoint: Checkpoint,
+    known: Vec<(usize, usize)>,
+    were_open: Vec<(usize, bool)>,
 }
 
 /// How much there is of a cluster.
@@ -122,35 +133,38 @@ impl<'a> Cluster<'a> {
         self.sites[index].guests.push(pod);
     }
 
-    /// Marks nodes for removal and moves these pods off them, or else changes nothing and returns
-    /// a pod that fits nowhere. The marked nodes remain, as they do while a drain waits: a spread
-    /// may still count them as domains.
+    /// Marks nodes for removal, and moves these pods off them as far as there is room. The marked
+    /// nodes remain, as they do while a drain waits: a spread may still count them as domains.
     pub(crate) fn vacate(
         &mut self,
         nodes: &[usize],
         mut moving: Vec<(usize, &'a Pod)>,
-    ) -> Result<(), (usize, &'a Pod)> {
+    ) -> Move<'a> {
         let checkpoint = self.layout.checkpoint();
         let known = moving.iter().map(|(_, pod)| self.destinations.save(&pod.tenant)).collect();
         moving.iter().for_each(|&(index, pod)| self.layout.unbind(index, &pod.tenant));
         let mut were_open = Vec::new();
         for &index in nodes {
             self.layout.change_node(index, marked(&self.sites[index].node.shape).into());
-            were_open.push(std::mem::take(&mut self.sites[index].open));
+            were_open.push((index, std::mem::take(&mut self.sites[index].open)));
         }
         moving.sort_by_key(|(_, pod)| Reverse(size(pod)));
-        let mut hosts = Vec::new();
+        let mut hosted = Vec::new();
         // One pod's place can be what another's affinity or spread was waiting for.
         let mut before = usize::MAX;
         while moving.len() < std::mem::replace(&mut before, moving.len()) {
-            moving.retain(|(_, pod)| self.place(pod).map(|host| hosts.push(host)).is_none());
+            moving
+                .retain(|&(_, pod)| self.place(pod).map(|host| hosted.push((host, pod))).is_none());
         }
-        let Some(&stranded) = moving.first() else { return Ok(()) };
+        Move { hosted, stranded: moving, checkpoint, known, were_open }
+    }
+
+    /// Undoes the latest move.
+    pub(crate) fn undo(&mut self, Move { hosted, checkpoint, known, were_open, .. }: Move<'a>) {
         self.layout.roll_back(checkpoint);
         self.destinations.restore(known);
-        hosts.into_iter().for_each(|host| _ = self.sites[host].guests.pop());
-        nodes.iter().zip(were_open).for_each(|(&index, open)| self.sites[index].open = open);
-        Err(stranded)
+        hosted.into_iter().for_each(|(host, _)| _ = self.sites[host].guests.pop());
+        were_open.into_iter().for_each(|(index, open)| self.sites[index].open = open);
     }
 }
 

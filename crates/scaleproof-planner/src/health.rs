@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use scaleproof_fit::Name;
 
 use crate::cluster::{Cluster, Site};
 use crate::launches::Supply;
-use crate::{Memory, Pass, Plan, Settings};
+use crate::{Memory, Pass, Plan, Setback, Settings};
 
 /// The state of some nodes: a group's, or all.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -20,14 +19,20 @@ pub struct Health {
     pub unready: usize,
     /// Nodes that are being removed.
     pub leaving: usize,
+    /// Those of `leaving` that are ready, and whose instance is still running.
+    pub draining: usize,
+    /// Instances and placeholders that have no node yet.
+    pub unregistered: usize,
+    /// Those that have had none for the provision time.
+    pub long_unregistered: usize,
     /// Whether so many are unready that the cause is probably not in the nodes.
     pub unhealthy: bool,
     /// Whether nodes have been ordered and are expected.
     pub growing: bool,
     /// How many are unneeded.
     pub candidates: usize,
-    /// When a group's backoff ends.
-    pub backed_off_until: Option<Timestamp>,
+    /// Why a group is backed off, if it is.
+    pub backoff: Option<Setback>,
 }
 
 /// The state of the cluster and of each managed group.
@@ -35,6 +40,10 @@ pub struct Health {
 pub struct Status {
     /// All nodes, managed or not.
     pub cluster: Health,
+    /// The capacity of all nodes that are staying, in thousandths of a core.
+    pub cpu_milli: i64,
+    /// The same in bytes of memory.
+    pub memory: i64,
     /// Each group's nodes.
     pub groups: BTreeMap<Name, Health>,
 }
@@ -58,6 +67,8 @@ impl Health {
                 _ if memory.awaits(site) => &mut health.starting,
                 _ => &mut health.unready,
             } += 1;
+            let is_running = site.member.is_some_and(|(_, instance)| instance.state.is_live());
+            health.draining += usize::from(site.leaving && site.ready && is_running);
         }
         let tolerated = health.nodes() as f64 * settings.tolerated_unready_percent / 100.0;
         health.unhealthy =
@@ -71,7 +82,10 @@ pub(crate) fn assess(pass: Pass<'_>, cluster: &Cluster<'_>, memory: &Memory) -> 
         let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
         (group.name.clone(), Health::of(sites, memory, pass.settings))
     });
+    let totals = cluster.totals(|site| !site.leaving);
     Status {
+        cpu_milli: totals.cpu_milli,
+        memory: totals.memory,
         cluster: Health::of(cluster.sites.iter(), memory, pass.settings),
         groups: groups.collect(),
     }
@@ -89,11 +103,18 @@ pub(crate) fn add_activity(
         let growing = supply.upcoming > 0 || plan.grows(&group.name);
         let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
         let unneeded = &memory.criteria.unneeded_since;
+        let absent = group.count(|i| i.state.is_live() && cluster.site_of(i).is_none());
+        let overdue = plan.unjoined.iter().filter(|unjoined| unjoined.group == group.name).count();
         let health = plan.status.groups.entry(group.name.clone()).or_default();
+        health.long_unregistered = overdue;
+        health.unregistered =
+            (absent as usize + group.placeholders() as usize).saturating_sub(overdue);
         health.growing = growing;
         health.candidates = sites.filter(|site| unneeded.contains_key(site.node.name())).count();
-        health.backed_off_until = memory.backoffs.until(&group.name, pass.now);
+        health.backoff = memory.backoffs.cause(&group.name, pass.now);
         plan.status.cluster.growing |= growing;
+        plan.status.cluster.unregistered += health.unregistered;
+        plan.status.cluster.long_unregistered += health.long_unregistered;
         plan.status.cluster.candidates += health.candidates;
     }
 }

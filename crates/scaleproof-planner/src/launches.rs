@@ -7,7 +7,7 @@ use scaleproof_fit::Name;
 
 use crate::cluster::Cluster;
 use crate::time::after;
-use crate::{GiveUp, Group, Memory, Pass, Plan, Shortfall, Unjoined};
+use crate::{GiveUp, Group, Memory, Pass, Plan, Setback, Shortfall, Unjoined};
 
 /// What a group is about to deliver.
 #[derive(Debug, Clone, Copy, Default)]
@@ -64,8 +64,14 @@ pub(crate) fn review(
             let verdict = history.judge_placeholders(pass, group);
             let Arrivals { joining, starting, overdue, never_ready } =
                 history.follow_instances(pass, group, cluster);
-            if (verdict.is_some() && !judged_before) || !overdue.is_empty() || never_ready {
-                memory.backoffs.fail(group.name.clone(), pass.now, pass.settings);
+            let setback = match verdict.filter(|_| !judged_before) {
+                Some(Shortfall::LaunchFailed) => Some(Setback::LaunchFailed),
+                Some(Shortfall::TimedOut) => Some(Setback::TimedOut),
+                None => (never_ready || !overdue.is_empty()).then_some(Setback::TimedOut),
+            };
+            if let Some(setback) = setback {
+                memory.backoffs.fail(group.name.clone(), setback, pass.now, pass.settings);
+                plan.setbacks.push((group.name.clone(), setback));
             }
 
             if let Some(reason) = verdict

@@ -10,7 +10,7 @@ use crate::cluster::Site;
 use crate::cooldown::Cooldowns;
 use crate::launches::LaunchHistory;
 use crate::scale_up::Sample;
-use crate::{CooldownCause, Outcome, Pass, RemovalCriteria, Settings};
+use crate::{CooldownCause, Outcome, Pass, RemovalCriteria, Setback, Settings};
 
 /// The planner's state between loops. Losing it in a restart only delays decisions.
 #[derive(Debug, Clone, Default)]
@@ -37,7 +37,9 @@ impl Memory {
             Outcome::Grew(group) => {
                 self.cooldowns.start(CooldownCause::AfterAdd, group, at, settings)
             }
-            Outcome::GrowthFailed(group) => self.backoffs.fail(group, at, settings),
+            Outcome::GrowthFailed(group) => {
+                self.backoffs.fail(group, Setback::Refused, at, settings)
+            }
             Outcome::RemovalFailed(group) => {
                 self.cooldowns.start(CooldownCause::AfterFailure, group, at, settings)
             }

@@ -55,11 +55,14 @@ pub struct Node {
 pub struct Pod {
     /// `namespace/name`.
     pub id: Name,
+    /// Its uid, kept while it has no node, for the events about it.
+    pub uid: Option<Name>,
     /// What the scheduler sees of it.
     pub tenant: Tenant,
     /// Its termination grace period.
     pub grace_seconds: u32,
-    pub(crate) created: Timestamp,
+    /// When it was created.
+    pub created: Timestamp,
     pub(crate) scale_up_delay: Duration,
     pub(crate) scheduler: Name,
     pub(crate) evict_daemon: Option<bool>,
@@ -154,6 +157,7 @@ impl Pod {
         let mut conditions = status.and_then(|s| s.conditions.as_ref()).into_iter().flatten();
         Self {
             id: format!("{namespace}/{}", meta.name.as_deref().unwrap_or_default()).into(),
+            uid: meta.uid.as_deref().filter(|_| node.is_none()).map(Name::from),
             tenant: interner.pod(pod),
             created: created(meta),
             scale_up_delay: (annotation(meta, SCALE_UP_DELAY))
@@ -187,6 +191,22 @@ impl Pod {
             node,
             nominated_node,
         }
+    }
+
+    /// Whether it has no node, and its scheduler is not expected to find one.
+    pub fn needs_node(&self, settings: &Settings) -> bool {
+        self.node.is_none()
+            && (self.unschedulable || settings.growth.bypassed_schedulers.contains(&self.scheduler))
+    }
+
+    /// The node that it is bound to.
+    pub fn node(&self) -> Option<&Name> {
+        self.node.as_ref()
+    }
+
+    /// The kind of its controller.
+    pub fn controller_kind(&self) -> Option<&str> {
+        self.controller.as_ref().map(|controller| &*controller.kind)
     }
 
     /// Whether the pod exists for its node's sake, and so never moves to another.
@@ -254,6 +274,7 @@ impl DaemonSet {
 
 pub(crate) fn is_startup_taint(key: &Name, settings: &Settings) -> bool {
     STARTUP_TAINT_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+        || settings.startup_taint_prefixes.iter().any(|prefix| key.starts_with(&**prefix))
         || settings.startup_taints.contains(key)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use scaleproof_fit::Name;
 use serde::Serialize;
 
-use crate::{Cooldown, Shortfall, Status, Stay, Wait};
+use crate::{Cooldown, Fate, Setback, Shortfall, Status, Stay, Wait};
 
 /// Everything to do now, and why everything else is left as it is.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -41,6 +41,12 @@ pub struct Plan {
     pub staying: BTreeMap<Name, Stay>,
     /// What each pod without a node is waiting for.
     pub waiting: BTreeMap<Name, Wait>,
+    /// What removing each node that was asked about would mean for each of its pods.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub explained: BTreeMap<Name, BTreeMap<Name, Fate>>,
+    /// The groups whose launches this plan is the first to find failed.
+    #[serde(skip)]
+    pub setbacks: Vec<(Name, Setback)>,
     /// The state of the cluster, for reports.
     #[serde(skip)]
     pub status: Status,
@@ -125,6 +131,9 @@ pub struct RemovedNode {
     pub node: Name,
     /// Its instance.
     pub instance: Name,
+    /// Whether it is ready.
+    #[serde(skip)]
+    pub ready: bool,
     /// The pods that must leave first. Any other such pod on the node voids the decision.
     pub pods: Vec<Name>,
 }

@@ -33,6 +33,8 @@ pub struct Settings {
     pub expendable_below: i32,
     /// The keys of taints that a node has until it is ready for pods.
     pub startup_taints: Vec<Name>,
+    /// The beginnings of more such keys.
+    pub startup_taint_prefixes: Vec<Name>,
     /// The keys of taints that tell of one node's state, and that new nodes will lack.
     pub status_taints: Vec<Name>,
     /// This many unready nodes never make the cluster unhealthy.
@@ -63,6 +65,8 @@ pub struct Settings {
     pub initial_backoff: Duration,
     /// A group's longest backoff.
     pub max_backoff: Duration,
+    /// How long after a group's last failure its backoff starts again from the first.
+    pub backoff_reset: Duration,
     /// Bounds on the cluster's cpu capacity, in thousandths of a core.
     pub cpu_milli_total: Limits,
     /// Bounds on the cluster's memory capacity, in bytes.
@@ -76,6 +80,8 @@ pub struct Settings {
 pub struct DrainPolicy {
     /// Whether a pod in `kube-system` without a budget keeps its node.
     pub keep_system_pods: bool,
+    /// The age from which it no longer does.
+    pub system_pod_age: Option<Duration>,
     /// Whether a pod with data on the node's disk does.
     pub keep_local_storage: bool,
     /// Whether a pod whose controller is not of a built-in kind does.
@@ -95,6 +101,8 @@ pub struct GrowthPolicy {
     pub pod_delay: Duration,
     /// Schedulers whose pods count before they have been declared unschedulable.
     pub bypassed_schedulers: Vec<Name>,
+    /// If there are any, the only schedulers whose pods count.
+    pub allowed_schedulers: Vec<Name>,
     /// The filters that choose among groups, in order.
     pub expanders: Vec<Expander>,
     /// How to tell the groups that share a scale-up, if any do.
@@ -128,9 +136,20 @@ pub enum Expander {
 #[derive(Debug, Clone)]
 pub enum Likeness {
     /// Their size, and their labels apart from these and the ones that name a zone or a group.
-    SizeAndLabelsExcept(Vec<Name>),
+    SizeAndLabelsExcept(Vec<Name>, Tolerances),
     /// These labels alone.
     Labels(Vec<Name>),
+}
+
+/// By what share of the larger one the sizes of two alike nodes may differ.
+#[derive(Debug, Clone, Copy)]
+pub struct Tolerances {
+    /// For the machine's memory.
+    pub memory: f64,
+    /// For allocatable cpu and memory.
+    pub allocatable: f64,
+    /// For the cpu and memory that daemon pods leave.
+    pub free: f64,
 }
 
 /// Inclusive bounds on a cluster-wide total.

@@ -25,6 +25,12 @@ struct Remaining {
     daemon: bool,
 }
 
+impl Remaining {
+    fn about(&self) -> About {
+        About::Pod { id: self.id.clone(), uid: self.uid.as_deref().map(Name::from) }
+    }
+}
+
 /// Returns once a fresh look at every node has found no pod that matters. Nothing is evicted from
 /// any of the nodes unless all of them are still as the plan saw them.
 pub(super) async fn drain(context: &Context, nodes: &[RemovedNode]) -> Result<(), Failure> {
@@ -62,6 +68,14 @@ pub(super) async fn drain(context: &Context, nodes: &[RemovedNode]) -> Result<()
                 if last_eviction.is_some()
                     && started.elapsed() > context.options.max_pod_eviction_time =>
             {
+                for pod in &running {
+                    context.monitor.metrics.count_eviction(false);
+                    context.events.warning(
+                        pod.about(),
+                        "ScaleDownFailed",
+                        "it could not be evicted in time",
+                    );
+                }
                 return Err(Failure::NotEvicted(pod.id.clone()));
             }
             (Some(_), _) => {
@@ -131,10 +145,9 @@ async fn evict(context: &Context, pod: &Remaining) {
             info!(pod = %pod.id, %error, "eviction refused")
         }
         Err(_) => {}
-        Ok(_) => context.events.normal(
-            About::Pod(pod.id.clone()),
-            "ScaleDown",
-            "its node is being removed",
-        ),
+        Ok(_) => {
+            context.monitor.metrics.count_eviction(true);
+            context.events.normal(pod.about(), "ScaleDown", "its node is being removed");
+        }
     }
 }

@@ -4,6 +4,7 @@ use scaleproof_fit::Name;
 use scaleproof_planner::Blocker;
 
 use crate::aws::CloudError;
+use crate::report::ErrorType;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -23,6 +24,10 @@ pub(super) enum Failure {
     StillRunning(Name),
     #[error("instances keep entering service unprotected")]
     Unguarded,
+    #[error("a permission that is needed to protect its instances was denied a moment ago")]
+    Unprotectable,
+    #[error("the autoscaler is shutting down")]
+    Stopping,
     #[error("no managed group to copy subnets from: give --create-groups-subnets")]
     NoPlacement,
 }
@@ -31,6 +36,15 @@ impl Failure {
     /// Whether the cluster merely moved on, as opposed to something going wrong.
     pub(super) fn is_change_of_mind(&self) -> bool {
         matches!(self, Self::Outdated(_) | Self::NewPod(_) | Self::Blocked(..))
+    }
+
+    pub(super) fn error_type(&self) -> Option<ErrorType> {
+        match self {
+            Self::Cloud(_) => Some(ErrorType::CloudProviderError),
+            Self::Kube(_) => Some(ErrorType::ApiCallError),
+            _ if self.is_change_of_mind() => None,
+            _ => Some(ErrorType::TransientError),
+        }
     }
 }
 

@@ -2,9 +2,11 @@
 
 use scaleproof_fit::Name;
 use scaleproof_planner::{GiveUp, InstanceState, ProtectionLift};
+use tracing::info;
 
 use super::Context;
 use super::failure::Failure;
+use crate::aws::Action;
 
 /// Each round protects the instances that entered service during the one before.
 const ROUNDS: u32 = 4;
@@ -13,6 +15,7 @@ const ROUNDS: u32 = 4;
 /// then every other instance in service is protected, so the cloud can only take the late one.
 pub(super) async fn give_up(context: &Context, planned: &GiveUp) -> Result<(), Failure> {
     for _ in 0..ROUNDS {
+        context.cloud.pacer.take_turn(Action::SetDesiredCapacity).await;
         let group = (context.cloud.group(&planned.group).await?)
             .filter(|group| group.desired <= planned.from)
             .ok_or_else(|| Failure::Outdated(planned.group.clone()))?;
@@ -24,7 +27,15 @@ pub(super) async fn give_up(context: &Context, planned: &GiveUp) -> Result<(), F
             .map(|instance| instance.id.clone())
             .collect();
         if exposed.is_empty() {
+            info!(group = %group.name, from = group.desired, to = desired, ?planned.reason, "giving up placeholders");
             return Ok(context.cloud.set_desired(&group.name, desired).await?);
+        }
+        let denials = [
+            context.cloud.pacer.denied_since(Action::SetInstanceProtection),
+            context.guards.denied_since(),
+        ];
+        if denials.into_iter().flatten().any(|ago| ago < context.settings.lost_call_time()) {
+            return Err(Failure::Unprotectable);
         }
         // Recorded first, so that a crash cannot leave protection that nobody will lift.
         context.guards.record(&group.name, &exposed).await?;

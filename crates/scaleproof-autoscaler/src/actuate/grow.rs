@@ -1,10 +1,10 @@
 //! Adding capacity.
 
-use scaleproof_planner::{Group, GroupCreation, Outcome, ScaleUp};
+use scaleproof_planner::{Group, GroupCreation, Outcome, ScaleUp, Setback};
 
 use super::Context;
 use super::failure::Failure;
-use crate::aws::{CloudError, NewGroup, Placement};
+use crate::aws::{Action, CloudError, NewGroup, Placement};
 use crate::report::About;
 
 const ATTEMPTS: u32 = 3;
@@ -13,7 +13,6 @@ pub(super) async fn scale_up(context: &Context, planned: &ScaleUp) -> Result<(),
     let mut result = raise(context, planned).await;
     for _ in 1..ATTEMPTS {
         if result.as_ref().is_err_and(CloudError::is_transient) {
-            tokio::time::sleep(context.settings.scan_interval / 10).await;
             result = raise(context, planned).await;
         }
     }
@@ -21,6 +20,7 @@ pub(super) async fn scale_up(context: &Context, planned: &ScaleUp) -> Result<(),
     match &result {
         Ok(()) => {
             context.report(Outcome::Grew(group.clone()));
+            context.monitor.metrics.count_scale_up(planned.to.saturating_sub(planned.from));
             context.events.normal(
                 about,
                 "ScaledUpGroup",
@@ -29,6 +29,7 @@ pub(super) async fn scale_up(context: &Context, planned: &ScaleUp) -> Result<(),
         }
         Err(error) => {
             context.report(Outcome::GrowthFailed(group.clone()));
+            context.monitor.metrics.count_setback(Setback::Refused);
             context.events.warning(about, "FailedToScaleUpGroup", format_args!("{group}: {error}"));
         }
     }
@@ -37,6 +38,7 @@ pub(super) async fn scale_up(context: &Context, planned: &ScaleUp) -> Result<(),
 
 /// Desired capacity is written as an absolute value, so it is read again just before.
 async fn raise(context: &Context, planned: &ScaleUp) -> Result<(), CloudError> {
+    context.cloud.pacer.take_turn(Action::SetDesiredCapacity).await;
     let group = context.cloud.group(&planned.group).await?;
     match group.and_then(|group| target(planned, &group)) {
         Some(desired) => context.cloud.set_desired(&planned.group, desired).await,
@@ -62,7 +64,10 @@ pub(super) async fn create(
 ) -> Result<(), Failure> {
     let result = send_creation(context, planned, copied).await;
     match &result {
-        Ok(()) => context.report(Outcome::Grew(planned.group.clone())),
+        Ok(()) => {
+            context.report(Outcome::Grew(planned.group.clone()));
+            context.monitor.metrics.count_scale_up(planned.desired);
+        }
         // Deleting an empty group frees the quota, so the next loop tries again.
         Err(Failure::Cloud(error)) if error.is_quota() || error.is_transient() => {}
         Err(_) => context.report(Outcome::GrowthFailed(planned.group.clone())),

@@ -11,11 +11,13 @@ use kube::{Api, Client};
 use parking_lot::Mutex;
 use scaleproof_fit::Name;
 use serde_json::json;
+use tokio::time::Instant;
 use tracing::warn;
 
 use super::failure::has_status;
 
 const CONFIG_MAP: &str = "scaleproof-autoscaler-protection";
+const SCANS_AFTER_DENIAL: u32 = 30;
 
 /// A ConfigMap from instance id to group name, and a copy of it. With a key for each instance,
 /// groups can be recorded at the same time without conflict.
@@ -23,21 +25,49 @@ const CONFIG_MAP: &str = "scaleproof-autoscaler-protection";
 pub(crate) struct Guards {
     api: Api<ConfigMap>,
     group_of: Arc<Mutex<BTreeMap<Name, Name>>>,
+    /// When the last call for it was refused, if it was.
+    denied: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Guards {
     pub(crate) fn new(client: &Client, namespace: &str) -> Self {
-        Self { api: Api::namespaced(client.clone(), namespace), group_of: Arc::default() }
+        let api = Api::namespaced(client.clone(), namespace);
+        Self { api, group_of: Arc::default(), denied: Arc::default() }
+    }
+
+    pub(super) fn denied_since(&self) -> Option<Duration> {
+        self.denied.lock().map(|denied| denied.elapsed())
+    }
+
+    /// What to tell an operator whose role leaves the record out, as Cluster Autoscaler's does.
+    pub(super) fn lack(&self) -> Option<String> {
+        self.denied_since().map(|_| {
+            format!(
+                "RBAC denies get or patch on the ConfigMap {CONFIG_MAP}, so capacity that fails to \
+                 launch stays on order, since lowering it could end a busy node"
+            )
+        })
+    }
+
+    fn noted<T>(&self, result: kube::Result<T>) -> kube::Result<T> {
+        let is_denied =
+            result.as_ref().is_err_and(|error| has_status(error, StatusCode::FORBIDDEN));
+        *self.denied.lock() = is_denied.then(Instant::now);
+        result
     }
 
     /// Reads what an earlier process recorded, trying until that works.
-    pub(crate) async fn restore(self, retry_after: Duration) {
+    pub(crate) async fn restore(self, scan_interval: Duration) {
         let stored = loop {
-            match self.api.get_opt(CONFIG_MAP).await {
+            let scans = match self.noted(self.api.get_opt(CONFIG_MAP).await) {
                 Ok(map) => break map.and_then(|map| map.data).unwrap_or_default(),
-                Err(error) => warn!(%error, "cannot read the ConfigMap {CONFIG_MAP}"),
-            }
-            tokio::time::sleep(retry_after).await;
+                Err(_) if self.denied_since().is_some() => SCANS_AFTER_DENIAL,
+                Err(error) => {
+                    warn!(%error, "cannot read the ConfigMap {CONFIG_MAP}");
+                    1
+                }
+            };
+            tokio::time::sleep(scan_interval.saturating_mul(scans)).await;
         };
         self.group_of
             .lock()
@@ -77,7 +107,7 @@ impl Guards {
     async fn write(&self, instances: &[Name], group: Option<&Name>) -> kube::Result<()> {
         let data: BTreeMap<_, _> = instances.iter().map(|id| (id, group)).collect();
         let patch = Patch::Merge(json!({ "data": data }));
-        self.api.patch(CONFIG_MAP, &PatchParams::default(), &patch).await.map(drop)
+        self.noted(self.api.patch(CONFIG_MAP, &PatchParams::default(), &patch).await).map(drop)
     }
 
     async fn create(&self) -> kube::Result<()> {

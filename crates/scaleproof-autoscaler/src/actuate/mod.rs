@@ -20,7 +20,8 @@ use scaleproof_planner::{
     UnneededCount,
 };
 use tokio::task::JoinSet;
-use tracing::{error, info, warn};
+use tokio_util::sync::CancellationToken;
+use tracing::{debug, error, info, warn};
 
 use self::failure::Failure;
 pub(crate) use self::guards::Guards;
@@ -29,7 +30,7 @@ use crate::Options;
 use crate::aws::{Cloud, Placement};
 use crate::clock::Clock;
 use crate::observe::ClusterCache;
-use crate::report::Events;
+use crate::report::{About, Events, Monitor};
 
 /// The most calls that one action has in flight.
 const CONCURRENT_CALLS: usize = 32;
@@ -42,12 +43,20 @@ pub(crate) struct Context {
     pub(crate) guards: Guards,
     pub(crate) ledger: Ledger,
     pub(crate) events: Events,
+    pub(crate) monitor: Arc<Monitor>,
     pub(crate) clock: Clock,
     pub(crate) options: Options,
     pub(crate) settings: Settings,
+    /// Cancelled when the autoscaler is to shut down.
+    pub(crate) stopping: CancellationToken,
 }
 
 impl Context {
+    /// The permissions that have been found lacking, each with what follows from that.
+    pub(crate) fn missing_permissions(&self) -> Vec<String> {
+        self.cloud.pacer.missing_permissions().into_iter().chain(self.guards.lack()).collect()
+    }
+
     fn report(&self, outcome: Outcome) {
         self.ledger.report(outcome, self.clock.now());
     }
@@ -68,7 +77,7 @@ impl Actuator {
     /// Starts all of the plan's actions. `placement` is for new groups, unless a flag says where.
     pub(crate) fn start(
         &mut self,
-        mut plan: Plan,
+        plan: &Plan,
         snapshot: &Snapshot,
         placement: Option<&Placement>,
     ) {
@@ -84,34 +93,34 @@ impl Actuator {
                 "unneeded nodes"
             );
         }
-        self.change_groups(&mut plan, snapshot, placement);
-        self.terminate_unjoined(plan.unjoined);
-        plan.removals.into_iter().for_each(|removal| self.remove(removal));
-        self.change_marks(plan.marks, snapshot);
+        self.change_groups(plan, snapshot, placement);
+        self.terminate_unjoined(plan.unjoined.clone());
+        plan.removals.iter().cloned().for_each(|removal| self.remove(removal));
+        self.change_marks(plan.marks.clone(), snapshot);
     }
 
-    fn change_groups(
-        &mut self,
-        plan: &mut Plan,
-        snapshot: &Snapshot,
-        placement: Option<&Placement>,
-    ) {
+    /// Waits for the actions in flight. Once the context is stopping, removals undo themselves.
+    pub(crate) async fn finish(&mut self) {
+        while self.tasks.join_next().await.is_some() {}
+    }
+
+    fn change_groups(&mut self, plan: &Plan, snapshot: &Snapshot, placement: Option<&Placement>) {
         let ledger = self.context.ledger.clone();
-        for group in plan.group_deletions.drain(..) {
+        for group in plan.group_deletions.clone() {
             info!(%group, "deleting an empty group");
             let claim = ledger.claim_group(&group, GroupOperation::Delete);
             self.spawn(format!("delete the group {group}"), claim, |context| async move {
                 Ok(context.cloud.delete_group(&group).await?)
             });
         }
-        for planned in plan.scale_ups.drain(..) {
+        for planned in plan.scale_ups.clone() {
             info!(group = %planned.group, planned.from, planned.to, planned.pods, "scaling up");
             let claim = ledger.claim_group(&planned.group, GroupOperation::Grow(planned.to));
             self.spawn(format!("scale up {}", planned.group), claim, |context| async move {
                 grow::scale_up(&context, &planned).await
             });
         }
-        for planned in plan.group_creations.drain(..) {
+        for planned in plan.group_creations.clone() {
             info!(group = %planned.group, planned.desired, planned.pods, "creating a group");
             let claim = ledger.claim_group(&planned.group, GroupOperation::Grow(planned.desired));
             let placement = placement.cloned();
@@ -121,8 +130,7 @@ impl Actuator {
                 |context| async move { grow::create(&context, &planned, placement).await },
             );
         }
-        for planned in plan.give_ups.drain(..) {
-            info!(group = %planned.group, planned.from, planned.to, ?planned.reason, "giving up placeholders");
+        for planned in plan.give_ups.clone() {
             let claim = ledger.claim_group(&planned.group, GroupOperation::GiveUp);
             self.spawn(
                 format!("give up the placeholders of {}", planned.group),
@@ -130,7 +138,7 @@ impl Actuator {
                 |context| async move { give_up::give_up(&context, &planned).await },
             );
         }
-        for lift in plan.protection_lifts.drain(..) {
+        for lift in plan.protection_lifts.clone() {
             info!(group = %lift.group, instances = lift.instances.len(), "lifting scale-in protection");
             let claim = ledger.claim_group(&lift.group, GroupOperation::LiftProtection);
             let recorded = snapshot.guarded.get(&lift.group).cloned().unwrap_or_default();
@@ -186,7 +194,10 @@ impl Actuator {
                 let context = &*context;
                 let lifts = claimed.into_iter().map(|(claim, node)| async move {
                     let _claim = claim;
-                    taints::unmark(context, &node).await
+                    taints::unmark(context, &node).await?;
+                    let message = "the taint of an abandoned removal was lifted";
+                    context.events.normal(About::Node(node), "ClusterAutoscalerCleanup", message);
+                    Ok(())
                 });
                 concurrently(lifts.collect()).await.into_iter().collect()
             });
@@ -214,9 +225,18 @@ impl Actuator {
         A: Future<Output = Result<(), Failure>> + Send + 'static,
     {
         let action = action(self.context.clone());
+        let monitor = self.context.monitor.clone();
         self.tasks.spawn(async move {
-            if let Err(failure) = action.await {
-                warn!("did not {purpose}: {failure}");
+            match action.await {
+                Ok(()) => {}
+                Err(failure @ Failure::Unprotectable) => debug!("did not {purpose}: {failure}"),
+                Err(failure) => {
+                    warn!("did not {purpose}: {failure}");
+                    failure
+                        .error_type()
+                        .into_iter()
+                        .for_each(|kind| monitor.metrics.count_error(kind));
+                }
             }
             drop(claims);
         });

@@ -20,15 +20,21 @@ const RETRIES_WHEN_THROTTLED: u32 = 6;
 
 /// Marks and drains every node before terminating any, and unmarks what is left after a failure.
 pub(super) async fn remove(context: &Context, removal: &Removal) -> Result<(), Failure> {
-    let mut marked = Vec::new();
+    let (mut marked, mut stopwatch) = (Vec::new(), context.monitor.metrics.stopwatch());
     let result = attempt(context, &removal.nodes, &mut marked).await;
+    stopwatch.lap("scaleDown:nodeDeletion");
     if result.as_ref().is_err_and(|failure| !failure.is_change_of_mind()) {
         context.report(Outcome::RemovalFailed(removal.group.clone()));
     }
     for node in &removal.nodes {
         let about = About::Node(node.node.clone());
         match &result {
-            Ok(()) => context.events.normal(about, "ScaleDown", "its instance is being terminated"),
+            Ok(()) => {
+                context.events.normal(about, "ScaleDown", "its instance is being terminated");
+                let reason = if node.pods.is_empty() { "ScaleDownEmpty" } else { "ScaleDown" };
+                let message = format_args!("the node {} is removed", node.node);
+                context.events.normal(About::Status(node.node.clone()), reason, message);
+            }
             Err(failure) => context.events.warning(about, "ScaleDownFailed", failure),
         }
     }
@@ -51,11 +57,15 @@ async fn attempt<'a>(
     marked.extend(nodes.iter().zip(&marks).filter(|(_, mark)| mark.is_ok()).map(|(node, _)| node));
     marks.into_iter().collect::<Result<(), _>>()?;
 
-    tokio::time::sleep(context.options.node_delete_delay_after_taint).await;
-    drain::drain(context, nodes).await?;
-    if respite(context, nodes).await {
+    let emptied = async {
+        tokio::time::sleep(context.options.node_delete_delay_after_taint).await;
         drain::drain(context, nodes).await?;
-    }
+        if respite(context, nodes).await {
+            drain::drain(context, nodes).await?;
+        }
+        Ok(())
+    };
+    context.stopping.run_until_cancelled(emptied).await.unwrap_or(Err(Failure::Stopping))?;
 
     // Part of an atomic group is of no use, so one failure does not stop the other terminates.
     let results = concurrently(nodes.iter().map(|node| terminate(context, node)).collect()).await;
@@ -85,15 +95,13 @@ async fn respite(context: &Context, nodes: &[RemovedNode]) -> bool {
 
 /// Resends the call only after throttling, the one passing failure that is certain to have had no effect.
 async fn terminate(context: &Context, node: &RemovedNode) -> Result<(), CloudError> {
-    let mut pause = context.settings.scan_interval / 10;
+    let mut result = context.cloud.terminate(&node.instance, true).await;
     for _ in 0..RETRIES_WHEN_THROTTLED {
-        match context.cloud.terminate(&node.instance, true).await {
-            Err(CloudError::Throttled) => tokio::time::sleep(pause).await,
-            result => return result,
+        if result == Err(CloudError::Throttled) {
+            result = context.cloud.terminate(&node.instance, true).await;
         }
-        pause = pause.saturating_mul(2);
     }
-    context.cloud.terminate(&node.instance, true).await
+    result.inspect(|()| context.monitor.metrics.count_scale_down(node))
 }
 
 /// Asks the API server first: a node cache that has fallen behind must not cost a working node.
@@ -110,8 +118,13 @@ pub(super) async fn terminate_unjoined(
             let _claim = claim;
             info!(group = %unjoined.group, instance = %unjoined.instance, "terminating an instance that never joined");
             let message = format!("{} of {} never joined", unjoined.instance, unjoined.group);
-            context.events.normal(About::Status(unjoined.group), "DeleteUnregistered", message);
-            context.cloud.terminate(&unjoined.instance, unjoined.decrement).await
+            let about = About::Status(unjoined.instance.clone());
+            let result = context.cloud.terminate(&unjoined.instance, unjoined.decrement).await;
+            match &result {
+                Ok(()) => context.events.normal(about, "DeleteUnregistered", message),
+                Err(error) => context.events.warning(about, "DeleteUnregisteredFailed", format_args!("{message}: {error}")),
+            }
+            result.inspect(|()| context.monitor.metrics.count_unregistered())
         })
         .collect();
     Ok(concurrently(calls).await.into_iter().collect::<Result<(), _>>()?)

@@ -2,7 +2,7 @@
 
 use http::StatusCode;
 use k8s_openapi::api::core::v1::{self as core, Taint};
-use kube::api::{Patch, PatchParams};
+use kube::api::{ApiResource, DynamicObject, PostParams};
 use kube::{Api, ResourceExt};
 use scaleproof_fit::{Interner, Name};
 use scaleproof_planner::{HARD_TAINT, Node, RemovedNode, SOFT_TAINT};
@@ -89,12 +89,17 @@ async fn edit(
     name: &str,
     change: impl Fn(&core::Node, &mut Vec<Taint>) -> Result<(), Failure>,
 ) -> Result<bool, Failure> {
-    let nodes = Api::<core::Node>::all(context.kube.clone());
+    // Cluster Autoscaler's role allows an update and no patch. An update must keep every field,
+    // also those of a later Kubernetes.
+    let nodes: Api<DynamicObject> =
+        Api::all_with(context.kube.clone(), &ApiResource::erase::<core::Node>(&()));
     let mut attempt = 1;
     loop {
-        let Some(node) = nodes.get_opt(name).await? else {
+        let Some(mut whole) = nodes.get_opt(name).await? else {
             return Ok(false);
         };
+        let node: core::Node =
+            serde_json::from_value(json!(whole)).map_err(kube::Error::SerdeError)?;
         let before = node.spec.as_ref().and_then(|spec| spec.taints.as_deref()).unwrap_or_default();
         let mut taints = before.to_vec();
         change(&node, &mut taints)?;
@@ -108,16 +113,14 @@ async fn edit(
         if taints == before {
             return Ok(true);
         }
-        // The patch replaces the whole list, so it must fail if anyone has written since the read.
-        let mut patch = json!({
-            "metadata": { "resourceVersion": node.metadata.resource_version },
-            "spec": { "taints": taints },
-        });
+        whole.data["spec"]["taints"] = json!(taints);
         if let Some(cordon) = cordon {
-            patch["spec"]["unschedulable"] = cordon.into();
-            patch["metadata"]["annotations"] = json!({OWN_CORDON: cordon.then_some("true")});
+            whole.data["spec"]["unschedulable"] = cordon.into();
+            whole.annotations_mut().remove(OWN_CORDON);
+            whole.annotations_mut().extend(cordon.then(|| (OWN_CORDON.into(), "true".into())));
         }
-        match nodes.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await {
+        // It fails if anyone has written since the read.
+        match nodes.replace(name, &PostParams::default(), &whole).await {
             Ok(_) => return Ok(true),
             Err(error) if has_status(&error, StatusCode::NOT_FOUND) => return Ok(false),
             Err(error)

@@ -6,7 +6,7 @@ use aws_sdk_autoscaling::types::{
 use scaleproof_fit::Name;
 use scaleproof_planner::{GroupCreation, OWNER_TAG};
 
-use super::{Cloud, CloudError, Placement, within};
+use super::{Action, Cloud, CloudError, Placement};
 
 const INSTANCES_PER_PROTECTION_CALL: usize = 50;
 
@@ -19,12 +19,13 @@ pub(crate) struct NewGroup<'a> {
 }
 
 impl Cloud {
+    /// The caller has taken its turn, and has read the group since.
     pub(crate) async fn set_desired(&self, group: &str, desired: u32) -> Result<(), CloudError> {
         let request = (self.autoscaling.set_desired_capacity())
             .auto_scaling_group_name(group)
             .desired_capacity(size(desired))
             .honor_cooldown(false);
-        within(self.write_timeout, request.send()).await.map(drop)
+        self.pacer.write_now(Action::SetDesiredCapacity, request.send()).await.map(drop)
     }
 
     /// Succeeds too if the instance has already left its group.
@@ -36,7 +37,9 @@ impl Cloud {
         let request = (self.autoscaling.terminate_instance_in_auto_scaling_group())
             .instance_id(instance)
             .should_decrement_desired_capacity(decrement);
-        done_if_not_found(within(self.write_timeout, request.send()).await)
+        done_if_not_found(
+            self.pacer.write(Action::TerminateInstanceInAutoScalingGroup, request.send()).await,
+        )
     }
 
     pub(crate) async fn set_protection(
@@ -50,7 +53,7 @@ impl Cloud {
                 .auto_scaling_group_name(group)
                 .set_instance_ids(Some(batch.iter().map(Name::to_string).collect()))
                 .protected_from_scale_in(protected);
-            within(self.write_timeout, request.send()).await?;
+            self.pacer.write(Action::SetInstanceProtection, request.send()).await?;
         }
         Ok(())
     }
@@ -78,13 +81,13 @@ impl Cloud {
             Placement::Subnets(subnets) => request.vpc_zone_identifier(subnets),
             Placement::Zones(zones) => request.set_availability_zones(Some(zones)),
         };
-        within(self.write_timeout, request.send()).await.map(drop)
+        self.pacer.write(Action::CreateAutoScalingGroup, request.send()).await.map(drop)
     }
 
     /// Never by force, so the cloud refuses if the group has gained an instance meanwhile.
     pub(crate) async fn delete_group(&self, group: &str) -> Result<(), CloudError> {
         let request = self.autoscaling.delete_auto_scaling_group().auto_scaling_group_name(group);
-        done_if_not_found(within(self.write_timeout, request.send()).await)
+        done_if_not_found(self.pacer.write(Action::DeleteAutoScalingGroup, request.send()).await)
     }
 }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use scaleproof_fit::Name;
 use scaleproof_planner::{Group, Instance, InstanceState, Launch, Machine};
 
-use super::{Cloud, CloudError, READ_TIMEOUT, within};
+use super::{Action, Cloud, CloudError, Selection};
 use crate::options::Bounds;
 
 const GROUPS_PER_PAGE: i32 = 100;
@@ -43,11 +43,12 @@ impl Cloud {
     /// Every group that the flags select, in order of name.
     pub(crate) async fn managed_groups(&self) -> Result<Vec<Described>, CloudError> {
         let request = || self.autoscaling.describe_auto_scaling_groups();
-        let names: Vec<_> = self.named.keys().cloned().collect();
+        let names: Vec<_> = self.selection.named.keys().cloned().collect();
         let by_name = names
             .chunks(NAMES_PER_CALL)
             .map(|names| request().set_auto_scaling_group_names(Some(names.to_vec())));
         let by_tags = self
+            .selection
             .tag_queries
             .iter()
             .map(|query| request().set_filters(Some(query.0.iter().map(tag_filter).collect())));
@@ -73,7 +74,8 @@ impl Cloud {
     /// The finished launches on the first page of a group's activities.
     pub(crate) async fn launches(&self, group: &str) -> Result<Vec<Launch>, CloudError> {
         let request = self.autoscaling.describe_scaling_activities().auto_scaling_group_name(group);
-        let reply = within(READ_TIMEOUT, request.send()).await?;
+        let reply =
+            self.pacer.read(Action::DescribeScalingActivities, || request.clone().send()).await?;
         Ok(reply.activities().iter().filter_map(launch).collect())
     }
 
@@ -92,7 +94,8 @@ impl Cloud {
                     .autoscaling
                     .describe_launch_configurations()
                     .launch_configuration_names(name);
-                let reply = within(READ_TIMEOUT, request.send()).await?;
+                let send = || request.clone().send();
+                let reply = self.pacer.read(Action::DescribeLaunchConfigurations, send).await?;
                 reply.launch_configurations().first().and_then(|c| c.instance_type.clone())
             }
         };
@@ -106,14 +109,21 @@ impl Cloud {
         &self,
         request: DescribeAutoScalingGroupsFluentBuilder,
     ) -> Result<Vec<Described>, CloudError> {
-        let mut pages = request.max_records(GROUPS_PER_PAGE).into_paginator().send();
-        let mut groups = Vec::new();
-        while let Some(page) = within(READ_TIMEOUT, pages.try_next()).await? {
-            groups.extend(
-                page.auto_scaling_groups().iter().filter_map(|group| convert(group, &self.named)),
-            );
+        let (mut request, mut groups) = (request.max_records(GROUPS_PER_PAGE), Vec::new());
+        loop {
+            let send = || request.clone().send();
+            let page = self.pacer.read(Action::DescribeAutoScalingGroups, send).await?;
+            let described = page.auto_scaling_groups().iter();
+            groups.extend(described.filter_map(|group| self.selection.convert(group)));
+            // A page may be short, or even empty, and still have another after it.
+            match page.next_token.filter(|token| !token.is_empty()) {
+                None => return Ok(groups),
+                token if token == *request.get_next_token() => {
+                    return Err(CloudError::Uncertain("a page names itself as the next".into()));
+                }
+                token => request = request.set_next_token(token),
+            }
         }
-        Ok(groups)
     }
 }
 
@@ -124,43 +134,51 @@ fn tag_filter((key, value): &(String, Option<String>)) -> Filter {
     }
 }
 
-/// `None` if the description lacks the name or a size, without which nothing can be decided.
-fn convert(asg: &AutoScalingGroup, named: &BTreeMap<String, Bounds>) -> Option<Described> {
-    let name = asg.auto_scaling_group_name()?;
-    let size = |size: Option<i32>| u32::try_from(size?).ok();
-    let flag = named.get(name).copied().unwrap_or(Bounds { min: 0, max: u32::MAX });
-    let tags = asg
-        .tags()
-        .iter()
-        .filter_map(|tag| Some((tag.key.clone()?, tag.value.clone().unwrap_or_default())));
-    let overrides = asg
-        .mixed_instances_policy()
-        .and_then(|p| p.launch_template())
-        .map_or(&[][..], |t| t.overrides());
-    Some(Described {
-        group: Group {
-            name: name.into(),
-            min: size(asg.min_size())?.max(flag.min),
-            max: size(asg.max_size())?.min(flag.max),
-            desired: size(asg.desired_capacity())?,
-            instances: asg.instances().iter().filter_map(instance).collect(),
-            zones: asg.availability_zones().iter().map(|zone| Name::from(zone.as_str())).collect(),
-            tags: tags.collect(),
-            // AWS sets a status only during deletion.
-            being_deleted: asg.status().is_some_and(|status| !status.is_empty()),
-            ..Group::default()
-        },
-        machine: match overrides.first() {
-            Some(first) => first.instance_type.clone().map(MachineSource::InstanceType),
-            None => launch_source(asg),
-        },
-        placement: match asg.vpc_zone_identifier().filter(|subnets| !subnets.is_empty()) {
-            Some(subnets) => Placement::Subnets(subnets.to_owned()),
-            None => Placement::Zones(asg.availability_zones().to_vec()),
-        },
-        weighted: asg.desired_capacity_type().is_some_and(|unit| unit != "units")
-            || overrides.iter().any(|o| o.weighted_capacity().is_some_and(|weight| weight != "1")),
-    })
+impl Selection {
+    /// `None` if the description lacks the name or a size, without which nothing can be decided.
+    pub(crate) fn convert(&self, asg: &AutoScalingGroup) -> Option<Described> {
+        let name = asg.auto_scaling_group_name()?;
+        let size = |size: Option<i32>| u32::try_from(size?).ok();
+        let flag = self.named.get(name).copied().unwrap_or(Bounds { min: 0, max: u32::MAX });
+        let tags = asg
+            .tags()
+            .iter()
+            .filter_map(|tag| Some((tag.key.clone()?, tag.value.clone().unwrap_or_default())));
+        let overrides = asg
+            .mixed_instances_policy()
+            .and_then(|p| p.launch_template())
+            .map_or(&[][..], |t| t.overrides());
+        Some(Described {
+            group: Group {
+                name: name.into(),
+                min: size(asg.min_size())?.max(flag.min),
+                max: size(asg.max_size())?.min(flag.max),
+                desired: size(asg.desired_capacity())?,
+                instances: asg.instances().iter().filter_map(instance).collect(),
+                zones: asg
+                    .availability_zones()
+                    .iter()
+                    .map(|zone| Name::from(zone.as_str()))
+                    .collect(),
+                tags: tags.collect(),
+                // AWS sets a status only during deletion.
+                being_deleted: asg.status().is_some_and(|status| !status.is_empty()),
+                ..Group::default()
+            },
+            machine: match overrides.first() {
+                Some(first) => first.instance_type.clone().map(MachineSource::InstanceType),
+                None => launch_source(asg),
+            },
+            placement: match asg.vpc_zone_identifier().filter(|subnets| !subnets.is_empty()) {
+                Some(subnets) => Placement::Subnets(subnets.to_owned()),
+                None => Placement::Zones(asg.availability_zones().to_vec()),
+            },
+            weighted: asg.desired_capacity_type().is_some_and(|unit| unit != "units")
+                || overrides
+                    .iter()
+                    .any(|o| o.weighted_capacity().is_some_and(|weight| weight != "1")),
+        })
+    }
 }
 
 fn launch_source(asg: &AutoScalingGroup) -> Option<MachineSource> {
@@ -189,7 +207,7 @@ fn instance(instance: &types::Instance) -> Option<Instance> {
     })
 }
 
-fn launch(activity: &types::Activity) -> Option<Launch> {
+pub(crate) fn launch(activity: &types::Activity) -> Option<Launch> {
     if activity.description().is_some_and(|text| text.starts_with("Terminating")) {
         return None;
     }
@@ -219,7 +237,8 @@ mod tests {
             );
         }
         let named = BTreeMap::from([("a".to_owned(), Bounds { min: 1, max: 5 })]);
-        let group = convert(&asg.build(), &named).unwrap().group;
+        let group =
+            Selection { named, ..Selection::default() }.convert(&asg.build()).unwrap().group;
         assert_eq!((group.min, group.max, group.live(), group.placeholders()), (3, 5, 2, 2));
     }
 }

@@ -1,21 +1,40 @@
 //! The two EC2 calls that are needed, without the very large EC2 SDK.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use scaleproof_fit::Resources;
 use scaleproof_planner::Machine;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::CloudError;
+use super::pace::Pacer;
 use super::service::Service;
+use super::{Action, CloudError};
 
-pub(super) struct Ec2(pub(super) Service);
+pub(super) struct Ec2 {
+    service: Service,
+    pacer: Arc<Pacer>,
+    /// A type never changes, and many groups launch the same one.
+    machines: Mutex<BTreeMap<String, Machine>>,
+}
 
 impl Ec2 {
+    pub(super) fn new(service: Service, pacer: Arc<Pacer>) -> Self {
+        Self { service, pacer, machines: Mutex::default() }
+    }
+
     pub(super) async fn machine(&self, instance_type: &str) -> Result<Option<Machine>, CloudError> {
+        if let Some(known) = self.machines.lock().get(instance_type) {
+            return Ok(Some(known.clone()));
+        }
         let reply: InstanceTypes =
-            self.query("DescribeInstanceTypes", &[("InstanceType.1", instance_type)]).await?;
+            self.query(Action::DescribeInstanceTypes, &[("InstanceType.1", instance_type)]).await?;
         let mut types = reply.instance_type_set.item.into_iter();
-        Ok(types.find(|found| found.instance_type == instance_type).map(Machine::from))
+        let found = types.find(|found| found.instance_type == instance_type).map(Machine::from);
+        self.machines.lock().extend(found.clone().map(|found| (instance_type.to_owned(), found)));
+        Ok(found)
     }
 
     pub(super) async fn template_instance_type(
@@ -31,22 +50,25 @@ impl Ec2 {
         };
         let parameters = [template, ("LaunchTemplateVersion.1", version)];
         let reply: TemplateVersions =
-            self.query("DescribeLaunchTemplateVersions", &parameters).await?;
+            self.query(Action::DescribeLaunchTemplateVersions, &parameters).await?;
         let version = reply.launch_template_version_set.item.into_iter().next();
         Ok(version.and_then(|version| version.launch_template_data.instance_type))
     }
 
     async fn query<T: DeserializeOwned>(
         &self,
-        action: &str,
+        action: Action,
         parameters: &[(&str, &str)],
     ) -> Result<T, CloudError> {
         let form = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs([("Action", action), ("Version", "2016-11-15")])
+            .extend_pairs([("Action", action.into()), ("Version", "2016-11-15")])
             .extend_pairs(parameters)
             .finish();
-        let (status, body) = self.0.call("POST", "/", form).await?;
-        parse_reply(status, &body)
+        let call = || async {
+            let (status, body) = self.service.call("POST", "/", form.clone()).await?;
+            parse_reply(status, &body)
+        };
+        self.pacer.read(action, call).await
     }
 }
 
@@ -149,26 +171,41 @@ struct ErrorDetail {
 impl From<InstanceType> for Machine {
     fn from(described: InstanceType) -> Self {
         let architectures = described.processor_info.and_then(|info| info.supported_architectures);
-        let arm = architectures.is_some_and(|list| list.item.iter().any(|name| name == "arm64"));
         let gpus =
             described.gpu_info.and_then(|info| info.gpus).into_iter().flat_map(|list| list.item);
-        let nvidia_gpus: i64 = gpus
-            .filter(|gpus| gpus.manufacturer.as_deref().is_none_or(|maker| maker == "NVIDIA"))
-            .filter_map(|gpus| gpus.count.map(i64::from))
-            .sum();
-        Self {
-            instance_type: described.instance_type.into(),
-            architecture: if arm { "arm64" } else { "amd64" }.into(),
-            capacity: Resources {
-                cpu_milli: i64::from(described.v_cpu_info.cores) * 1000,
-                memory: i64::from(described.memory_info.mebibytes) << 20,
-                pods: 0,
-                other: (nvidia_gpus > 0)
-                    .then(|| ("nvidia.com/gpu".into(), nvidia_gpus))
-                    .into_iter()
-                    .collect(),
-            },
-        }
+        machine(
+            &described.instance_type,
+            (described.v_cpu_info.cores, described.memory_info.mebibytes),
+            &architectures.map(|list| list.item).unwrap_or_default(),
+            gpus.map(|gpus| (gpus.manufacturer, gpus.count)),
+        )
+    }
+}
+
+/// An instance type from EC2's figures. Its GPUs are given by maker and count.
+pub(crate) fn machine(
+    instance_type: &str,
+    (cores, mebibytes): (u32, u32),
+    architectures: &[String],
+    gpus: impl Iterator<Item = (Option<String>, Option<u32>)>,
+) -> Machine {
+    let arm = architectures.iter().any(|name| name == "arm64");
+    let nvidia_gpus: i64 = gpus
+        .filter(|(maker, _)| maker.as_deref().is_none_or(|maker| maker == "NVIDIA"))
+        .filter_map(|(_, count)| count.map(i64::from))
+        .sum();
+    Machine {
+        instance_type: instance_type.into(),
+        architecture: if arm { "arm64" } else { "amd64" }.into(),
+        capacity: Resources {
+            cpu_milli: i64::from(cores) * 1000,
+            memory: i64::from(mebibytes) << 20,
+            pods: 0,
+            other: (nvidia_gpus > 0)
+                .then(|| ("nvidia.com/gpu".into(), nvidia_gpus))
+                .into_iter()
+                .collect(),
+        },
     }
 }
 

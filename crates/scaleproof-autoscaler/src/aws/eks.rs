@@ -6,13 +6,13 @@ use scaleproof_fit::{Taint, TaintEffect};
 use scaleproof_planner::{EksTraits, Group};
 use serde::Deserialize;
 
-use super::{Cloud, CloudError};
+use super::{Action, Cloud, CloudError};
 
 /// The names by which EKS knows a group.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Nodegroup {
-    cluster: String,
-    name: String,
+    pub(crate) cluster: String,
+    pub(crate) name: String,
 }
 
 impl Nodegroup {
@@ -26,12 +26,16 @@ impl Nodegroup {
 
 #[derive(Deserialize)]
 struct Reply {
-    nodegroup: Description,
+    nodegroup: EksDescription,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Description {
+pub(crate) struct EksDescription {
+    #[serde(default)]
+    pub(crate) cluster_name: String,
+    #[serde(default)]
+    pub(crate) nodegroup_name: String,
     capacity_type: Option<String>,
     labels: Option<BTreeMap<String, String>>,
     taints: Option<Vec<EksTaint>>,
@@ -47,16 +51,24 @@ struct EksTaint {
 impl Cloud {
     pub(crate) async fn eks_traits(&self, group: &Nodegroup) -> Result<EksTraits, CloudError> {
         let path = format!("/clusters/{}/node-groups/{}", group.cluster, group.name);
-        let (status, body) = self.eks.call("GET", &path, String::new()).await?;
-        if status != 200 {
-            return Err(CloudError::from_reply(status, "DescribeNodegroup", &body));
-        }
-        let Reply { nodegroup } = serde_json::from_str(&body).map_err(CloudError::uncertain)?;
-        let mut labels = nodegroup.labels.unwrap_or_default();
-        labels.insert("eks.amazonaws.com/nodegroup".to_owned(), group.name.clone());
-        labels
-            .extend(nodegroup.capacity_type.map(|t| ("eks.amazonaws.com/capacityType".into(), t)));
-        let taints = nodegroup.taints.into_iter().flatten().map(|taint| Taint {
+        let call = || async {
+            match self.eks.call("GET", &path, String::new()).await? {
+                (200, body) => serde_json::from_str(&body).map_err(CloudError::uncertain),
+                (403, body) => Err(CloudError::Denied(body)),
+                (status, body) => Err(CloudError::from_reply(status, "DescribeNodegroup", &body)),
+            }
+        };
+        let Reply { nodegroup } = self.pacer.read(Action::DescribeNodegroup, call).await?;
+        Ok(nodegroup.traits(&group.name))
+    }
+}
+
+impl EksDescription {
+    pub(crate) fn traits(self, name: &str) -> EksTraits {
+        let mut labels = self.labels.unwrap_or_default();
+        labels.insert("eks.amazonaws.com/nodegroup".to_owned(), name.to_owned());
+        labels.extend(self.capacity_type.map(|t| ("eks.amazonaws.com/capacityType".into(), t)));
+        let taints = self.taints.into_iter().flatten().map(|taint| Taint {
             key: taint.key.into(),
             value: taint.value.unwrap_or_default().into(),
             effect: match taint.effect.as_str() {
@@ -65,6 +77,6 @@ impl Cloud {
                 _ => TaintEffect::NoSchedule,
             },
         });
-        Ok(EksTraits { labels, taints: taints.collect() })
+        EksTraits { labels, taints: taints.collect() }
     }
 }

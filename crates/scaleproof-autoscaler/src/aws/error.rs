@@ -2,11 +2,19 @@
 
 use aws_sdk_autoscaling::error::{DisplayErrorContext, ProvideErrorMetadata, SdkError};
 
+use crate::fence::Fenced;
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum CloudError {
     /// The call had no effect, and would be refused again.
     #[error("{code}: {message}")]
     Refused { code: String, message: String },
+    /// The same, for want of a permission.
+    #[error("access denied: {0}")]
+    Denied(String),
+    /// The call was not sent.
+    #[error(transparent)]
+    Fenced(#[from] Fenced),
     /// The call had no effect, and may work later.
     #[error("the request was throttled")]
     Throttled,
@@ -18,7 +26,10 @@ pub(crate) enum CloudError {
 impl CloudError {
     pub(super) fn from_reply(status: u16, code: &str, message: &str) -> Self {
         match (status, code) {
-            (429, _) | (_, "Throttling" | "RequestLimitExceeded") => Self::Throttled,
+            (429, _) | (_, "Throttling" | "ThrottlingException" | "RequestLimitExceeded") => {
+                Self::Throttled
+            }
+            (_, "AccessDenied" | "UnauthorizedOperation") => Self::Denied(message.to_owned()),
             (400..500, _) => Self::Refused { code: code.to_owned(), message: message.to_owned() },
             _ => Self::Uncertain(format!("HTTP {status} {code} {message}")),
         }
@@ -29,7 +40,7 @@ impl CloudError {
     }
 
     pub(crate) fn is_transient(&self) -> bool {
-        !matches!(self, Self::Refused { .. })
+        matches!(self, Self::Throttled | Self::Uncertain(_))
     }
 
     pub(crate) fn is_quota(&self) -> bool {

@@ -1,32 +1,38 @@
 //! The AWS calls that the autoscaler makes.
 //!
-//! The SDK never retries: a terminate must not be resent blindly, and every other call is repeated
-//! by its caller or by the next loop.
+//! The SDK never retries. A read is tried three times here; a write is repeated only by a caller
+//! who has looked again, since a terminate must not be resent blindly.
 
+mod action;
 mod change;
 mod describe;
 mod ec2;
 mod eks;
 mod error;
+mod pace;
+mod selection;
 mod service;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use aws_config::SdkConfig;
+use aws_config::{Region, SdkConfig};
 use aws_sdk_autoscaling::config::retry::RetryConfig;
 use aws_sdk_autoscaling::config::{Builder, StalledStreamProtectionConfig};
-use scaleproof_planner::OWNER_TAG;
 
+pub(crate) use self::action::Action;
 pub(crate) use self::change::NewGroup;
-pub(crate) use self::describe::{Described, MachineSource, Placement};
+pub(crate) use self::describe::{Described, MachineSource, Placement, launch};
 use self::ec2::Ec2;
-pub(crate) use self::eks::Nodegroup;
+pub(crate) use self::ec2::machine;
+pub(crate) use self::eks::{EksDescription, Nodegroup};
 pub(crate) use self::error::CloudError;
+use self::pace::Pacer;
+pub(crate) use self::selection::Selection;
 use self::service::Service;
-use crate::options::{Bounds, TagQuery};
+use crate::fence::Fence;
 use crate::{Error, Options};
 
 /// This bounds a network wait, so it does not shrink with the scan interval.
@@ -36,43 +42,32 @@ pub(crate) struct Cloud {
     autoscaling: aws_sdk_autoscaling::Client,
     ec2: Ec2,
     eks: Service,
-    named: BTreeMap<String, Bounds>,
-    tag_queries: Vec<TagQuery>,
-    /// Long, because a write that lands after it was given up for lost is not accounted for.
-    write_timeout: Duration,
+    selection: Selection,
+    pub(crate) pacer: Arc<Pacer>,
 }
 
 impl Cloud {
-    pub(crate) fn new(config: &SdkConfig, options: &Options) -> Result<Self, Error> {
-        let named: BTreeMap<_, _> =
-            options.nodes.iter().map(|g| (g.name.clone(), g.bounds)).collect();
-        let mut tag_queries = options.node_group_auto_discovery.clone();
-        if let Some(cluster) = options.creating_for() {
-            tag_queries.push(TagQuery(vec![(OWNER_TAG.to_owned(), Some(cluster.to_owned()))]));
-        }
-        if named.is_empty() && tag_queries.is_empty() {
-            return Err(Error::NoGroups);
-        }
-        let (ec2, eks) = (Ec2(Service::new("ec2", config)?), Service::new("eks", config)?);
-        let autoscaling = Builder::from(config)
+    pub(crate) fn new(config: &SdkConfig, options: &Options, fence: Fence) -> Result<Self, Error> {
+        let selection = Selection::new(options).ok_or(Error::NoGroups)?;
+        let region = config.region().ok_or(Error::IncompleteAwsConfig("region; set AWS_REGION"))?;
+        let overrides = options.cloud_config.clone().unwrap_or_default();
+        let endpoint = |service| overrides.endpoint(service, region.as_ref());
+        let service = |name| Service::new(name, config, region, endpoint(name));
+        let mut autoscaling = Builder::from(config)
             .behavior_version_latest()
             .retry_config(RetryConfig::disabled())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
+        if let Some(endpoint) = endpoint("autoscaling") {
+            let signing_region = Region::new(endpoint.signing_region.clone());
+            autoscaling = autoscaling.endpoint_url(&endpoint.url).region(signing_region);
+        }
+        let pacer = Arc::new(Pacer::new(options, fence));
         Ok(Self {
             autoscaling: aws_sdk_autoscaling::Client::from_conf(autoscaling.build()),
-            ec2,
-            eks,
-            named,
-            tag_queries,
-            write_timeout: READ_TIMEOUT.max(options.max_node_provision_time),
+            ec2: Ec2::new(service("ec2")?, pacer.clone()),
+            eks: service("eks")?,
+            selection,
+            pacer,
         })
     }
-}
-
-async fn within<T, E: Into<CloudError>>(
-    limit: Duration,
-    call: impl Future<Output = Result<T, E>>,
-) -> Result<T, CloudError> {
-    let reply = tokio::time::timeout(limit, call).await.map_err(CloudError::uncertain)?;
-    reply.map_err(Into::into)
 }

@@ -1,8 +1,10 @@
 //! Signed calls to an AWS service whose SDK is too large for the little that is needed of it.
 
 use std::convert::Infallible;
+use std::time::Duration;
 
-use aws_config::{BehaviorVersion, SdkConfig};
+use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_sdk_autoscaling::config::StalledStreamProtectionConfig;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
@@ -13,11 +15,16 @@ use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::timeout::TimeoutConfig;
+use aws_types::service_config::ServiceConfigKey;
+use tokio::sync::Mutex;
 
-use super::{CloudError, READ_TIMEOUT, within};
+use super::CloudError;
 use crate::Error;
+use crate::options::Endpoint;
 
 const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+/// Credentials are fetched again this long before they expire.
+const EXPIRY_MARGIN: Duration = Duration::from_secs(300);
 
 pub(super) struct Service {
     /// Sends a signed request and returns the reply's status and body.
@@ -26,21 +33,25 @@ pub(super) struct Service {
     endpoint: String,
     region: String,
     credentials: SharedCredentialsProvider,
+    /// Providers keep nothing, and each fetch can be a call to STS.
+    temporary: Mutex<Option<Credentials>>,
     time: SharedTimeSource,
 }
 
 impl Service {
-    pub(super) fn new(name: &'static str, config: &SdkConfig) -> Result<Self, Error> {
+    pub(super) fn new(
+        name: &'static str,
+        config: &SdkConfig,
+        region: &Region,
+        overridden: Option<&Endpoint>,
+    ) -> Result<Self, Error> {
         let missing = Error::IncompleteAwsConfig;
-        let region = config.region().ok_or(missing("region"))?.to_string();
         let time = config.time_source().unwrap_or_default();
-        let endpoint = match config.endpoint_url() {
-            Some(url) => url.trim_end_matches('/').to_owned(),
-            None if region.starts_with("cn-") => {
-                format!("https://{name}.{region}.amazonaws.com.cn")
-            }
-            None => format!("https://{name}.{region}.amazonaws.com"),
+        let (endpoint, region) = match overridden {
+            Some(Endpoint { url, signing_region }) => (url.clone(), signing_region.clone()),
+            None => (endpoint(name, config, region), region.to_string()),
         };
+        let endpoint = endpoint.trim_end_matches('/').to_owned();
         let transport = Operation::builder()
             .service_name(name)
             .operation_name("query")
@@ -59,7 +70,15 @@ impl Service {
             })
             .build();
         let credentials = config.credentials_provider().ok_or(missing("credentials"))?;
-        Ok(Self { transport, name, endpoint, region, credentials, time })
+        Ok(Self {
+            transport,
+            name,
+            endpoint,
+            region,
+            credentials,
+            temporary: Mutex::default(),
+            time,
+        })
     }
 
     /// Returns the reply's status and body.
@@ -69,12 +88,17 @@ impl Service {
         path: &str,
         form: String,
     ) -> Result<(u16, String), CloudError> {
-        let exchange = async {
-            let request = self.signed(method, path, form).await;
-            let request = request.map_err(|error| CloudError::uncertain(&*error))?;
-            self.transport.invoke(request).await.map_err(CloudError::uncertain)
-        };
-        within(READ_TIMEOUT, exchange).await
+        let request = self.signed(method, path, form).await;
+        let request = request.map_err(|error| CloudError::uncertain(&*error))?;
+        self.transport.invoke(request).await.map_err(CloudError::uncertain)
+    }
+
+    async fn credentials(&self) -> Result<Credentials, BoxError> {
+        let mut kept = self.temporary.lock().await;
+        match &*kept {
+            Some(kept) if kept.expiry() > Some(self.time.now() + EXPIRY_MARGIN) => Ok(kept.clone()),
+            _ => Ok(kept.insert(self.credentials.provide_credentials().await?).clone()),
+        }
     }
 
     async fn signed(
@@ -83,7 +107,7 @@ impl Service {
         path: &str,
         form: String,
     ) -> Result<HttpRequest, BoxError> {
-        let identity = self.credentials.provide_credentials().await?.into();
+        let identity = self.credentials().await?.into();
         let parameters = SigningParams::builder()
             .identity(&identity)
             .region(&self.region)
@@ -107,4 +131,15 @@ impl Service {
         }
         Ok(request.body(SdkBody::from(form))?.try_into()?)
     }
+}
+
+/// The service's own configured address, or the one for all services, or its public one.
+fn endpoint(name: &str, config: &SdkConfig, region: &Region) -> String {
+    let key = ServiceConfigKey::builder().service_id(name).env("AWS_ENDPOINT_URL");
+    let key = key.profile("endpoint_url").build().ok();
+    let own = key.and_then(|key| config.service_config()?.load_config(key));
+    own.or(config.endpoint_url().map(str::to_owned)).unwrap_or_else(|| {
+        let country = if region.as_ref().starts_with("cn-") { ".cn" } else { "" };
+        format!("https://{name}.{region}.amazonaws.com{country}")
+    })
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use scaleproof_fit::Name;
 use scaleproof_planner::{EksTraits, Group, Launch, Machine, Settings, Sizing};
+use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::warn;
@@ -20,6 +21,8 @@ const UNKNOWN_FOR_SCANS: u32 = 6;
 /// How long a scan waits to hear of a new group, without which it could choose the wrong one. It
 /// bounds a network wait, so it does not shrink with the scan interval.
 const FIRST_ANSWER: Duration = Duration::from_secs(30);
+/// More would use up the AWS calls that scans and actions need.
+const LOOKUPS_AT_ONCE: usize = 16;
 
 pub(crate) struct Inventory {
     cloud: Arc<Cloud>,
@@ -30,6 +33,7 @@ pub(crate) struct Inventory {
     launches: BTreeMap<Name, Vec<Launch>>,
     open: BTreeSet<Question>,
     lookups: JoinSet<Answer>,
+    turns: Arc<Semaphore>,
     placement: Option<Placement>,
     reported_weighted: BTreeSet<Name>,
 }
@@ -61,6 +65,7 @@ impl Inventory {
             launches: BTreeMap::new(),
             open: BTreeSet::new(),
             lookups: JoinSet::new(),
+            turns: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)),
             placement: None,
             reported_weighted: BTreeSet::new(),
         }
@@ -79,6 +84,7 @@ impl Inventory {
             self.placement = Some(first.placement.clone());
         }
         self.look_up(&described).await;
+        self.forget_unused(&described);
 
         let mut launches = std::mem::take(&mut self.launches);
         let groups = described.into_iter().map(|Described { mut group, machine, .. }| {
@@ -132,7 +138,7 @@ impl Inventory {
             .collect();
         for question in &questions {
             self.open.insert(question.clone());
-            self.lookups.spawn(ask(self.cloud.clone(), question.clone()));
+            self.lookups.spawn(ask(self.cloud.clone(), self.turns.clone(), question.clone()));
         }
 
         let is_new = |question: &Question| match question {
@@ -149,6 +155,15 @@ impl Inventory {
         {
             self.accept(answer);
         }
+    }
+
+    /// Each new version of a launch template would otherwise stay for good.
+    fn forget_unused(&mut self, described: &[Described]) {
+        let sources = described.iter().filter_map(|d| d.machine.as_ref()).chain(&self.creatable);
+        let (sources, nodegroups): (BTreeSet<_>, BTreeSet<_>) =
+            (sources.collect(), described.iter().filter_map(|d| Nodegroup::of(&d.group)).collect());
+        self.machines.retain(|source, _| sources.contains(source));
+        self.nodegroups.retain(|names, _| nodegroups.contains(names));
     }
 
     fn is_fresh(&self, source: &MachineSource) -> bool {
@@ -193,7 +208,8 @@ impl Inventory {
     }
 }
 
-async fn ask(cloud: Arc<Cloud>, question: Question) -> Answer {
+async fn ask(cloud: Arc<Cloud>, turns: Arc<Semaphore>, question: Question) -> Answer {
+    let _turn = turns.acquire().await;
     match question {
         Question::Machine(source) => Answer::Machine(source.clone(), cloud.machine(&source).await),
         Question::Nodegroup(names) => {

@@ -2,7 +2,10 @@
 
 mod cluster;
 mod inventory;
+mod objects;
 mod priorities;
+mod watch;
 
-pub(crate) use self::cluster::ClusterCache;
+pub(crate) use self::cluster::{ClusterCache, Stale};
 pub(crate) use self::inventory::Inventory;
+pub(crate) use self::objects::{EachKind, Kept, Objects};

@@ -9,11 +9,14 @@ use tracing::warn;
 pub(super) const CONFIG_MAP: &str = "cluster-autoscaler-priority-expander";
 
 #[derive(Default)]
-pub(super) struct Priorities(Vec<(i64, Regex)>);
+pub(crate) struct Priorities(Vec<(i64, Regex)>);
 
 impl Priorities {
     /// A map that cannot be read ranks no group.
     pub(super) fn new(map: &ConfigMap) -> Self {
+        if map.metadata.name.as_deref() != Some(CONFIG_MAP) {
+            return Self::default();
+        }
         let text = map.data.as_ref().and_then(|data| data.get("priorities"));
         Self::parse(text.map_or("", String::as_str)).unwrap_or_else(|error| {
             warn!(%error, "ignoring the ConfigMap {CONFIG_MAP}");

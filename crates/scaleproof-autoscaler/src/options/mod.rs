@@ -1,17 +1,35 @@
 //! The command line. Flags that Cluster Autoscaler also has keep its names and defaults.
+//!
+//! A flag's second paragraph says how it differs from Cluster Autoscaler's, for the manual.
 
+mod cloud_config;
+mod foreign;
+mod manual;
+mod service;
+mod settings;
+#[cfg(test)]
+mod tests;
 mod values;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction};
 use scaleproof_fit::{Name, parse_duration};
-use scaleproof_planner::{Creation, DrainPolicy, Expander, GrowthPolicy, Likeness, Settings};
+use scaleproof_planner::Expander;
 
+use self::cloud_config::CloudConfig;
+pub(crate) use self::cloud_config::Endpoint;
+use self::foreign::Foreign;
+pub(crate) use self::manual::manual;
+pub(crate) use self::service::{Address, Election, LogFormat, Service};
 pub(crate) use self::values::{Bounds, TagQuery};
-use self::values::{NamedGroup, expander, positive_duration, share};
+use self::values::{NamedGroup, expander, positive_duration, share, switch};
+
+/// The heading of the flags that Cluster Autoscaler lacks.
+const OWN: &str = "Beyond Cluster Autoscaler";
 
 /// Scales a Kubernetes cluster's AWS Auto Scaling groups to fit its pods.
 #[derive(Debug, Clone, clap::Parser)]
@@ -19,22 +37,31 @@ use self::values::{NamedGroup, expander, positive_duration, share};
 pub struct Options {
     /// The kubeconfig to use instead of the inferred configuration
     #[arg(long, value_name = "PATH")]
-    pub kubeconfig: Option<PathBuf>,
-    /// The namespace of the autoscaler's own ConfigMap
+    pub(crate) kubeconfig: Option<OsString>,
+    /// A file whose ServiceOverride sections give the addresses of AWS services
+    #[arg(long, value_name = "PATH", value_parser = CloudConfig::read)]
+    pub(crate) cloud_config: Option<CloudConfig>,
+    /// The namespace of the autoscaler's ConfigMaps and Lease
     #[arg(long, default_value = "kube-system")]
     pub(crate) namespace: String,
     /// The cluster's name, which marks created groups as its own
-    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "NAME")]
     pub(crate) cluster_name: Option<String>,
     /// A group to manage, with its bounds; may be repeated
+    ///
+    /// The stricter of these bounds and the group's own applies, where Cluster Autoscaler asks AWS for sizes that it refuses.
     #[arg(long, value_name = "MIN:MAX:NAME")]
     pub(crate) nodes: Vec<NamedGroup>,
     /// Manage the groups that have all of these tags; may be repeated
+    ///
+    /// A group needs the tags of any one of these flags, not of all of them.
     #[arg(long, value_name = "asg:tag=KEY[=VALUE],...")]
     pub(crate) node_group_auto_discovery: Vec<TagQuery>,
     /// The time between two loops
+    ///
+    /// Groups are read in every loop, not once a minute. Waits that have no flag scale with it.
     #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = positive_duration)]
-    scan_interval: Duration,
+    pub(crate) scan_interval: Duration,
     /// How long a ready node must be unneeded before it is removed
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = parse_duration)]
     scale_down_unneeded_time: Duration,
@@ -51,6 +78,8 @@ pub struct Options {
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = parse_duration)]
     scale_down_delay_after_delete: Duration,
     /// The pause in node removal after a removal fails
+    ///
+    /// A failed eviction or terminate starts it too.
     #[arg(long, value_name = "DURATION", default_value = "3m", value_parser = parse_duration)]
     scale_down_delay_after_failure: Duration,
     /// How long an instance may take to launch, and then to join the cluster
@@ -62,9 +91,12 @@ pub struct Options {
     /// The wait between tainting a node and checking its pods again
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = parse_duration)]
     pub(crate) node_delete_delay_after_taint: Duration,
-    /// The most ordinary nodes being removed at once
-    #[arg(long, value_name = "NODES", default_value = "10")]
-    max_scale_down_parallelism: usize,
+    /// The most ordinary nodes being removed at once [default: 10]
+    #[arg(long, value_name = "NODES")]
+    max_scale_down_parallelism: Option<usize>,
+    /// The older name of --max-scale-down-parallelism
+    #[arg(long, value_name = "NODES")]
+    max_empty_bulk_delete: Option<usize>,
     /// The most ordinary nodes being drained at once
     #[arg(long, value_name = "NODES", default_value = "1")]
     max_drain_parallelism: usize,
@@ -80,17 +112,18 @@ pub struct Options {
     /// A group's longest backoff
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = parse_duration)]
     max_node_group_backoff_duration: Duration,
+    /// How long after its last failure a group's backoff starts again from the first
+    #[arg(long, value_name = "DURATION", default_value = "3h", value_parser = parse_duration)]
+    node_group_backoff_reset_timeout: Duration,
     /// Bounds on the cluster's cores
     #[arg(long, value_name = "MIN:MAX", default_value = "0:320000")]
     cores_total: Bounds,
     /// Bounds on the cluster's memory, in GiB
     #[arg(long, value_name = "MIN:MAX", default_value = "0:6400000")]
     memory_total: Bounds,
-    /// The most ordinary nodes held as unneeded at once [default: as many as can be removed in the
-    /// unneeded time, plus one loop's worth]
-    #[arg(long, value_name = "NODES")]
-    max_unneeded_nodes: Option<usize>,
     /// How to choose among groups; each breaks the ties of the one before
+    ///
+    /// One of least-waste, most-pods, least-nodes, priority and random; price and grpc are refused. The last tie goes to the most pods and then to the first name, not to chance.
     #[arg(long, value_name = "NAME,...", default_value = "least-waste", value_delimiter = ',', value_parser = expander, action = ArgAction::Set)]
     pub(crate) expander: Vec<Expander>,
     /// Share a scale-up among groups that are alike
@@ -102,6 +135,15 @@ pub struct Options {
     /// Groups are alike if they agree in these labels alone; may be repeated
     #[arg(long, value_name = "KEY")]
     balancing_label: Vec<Name>,
+    /// By what share the memory of alike groups may differ
+    #[arg(long, value_name = "SHARE", default_value = "0.015", value_parser = share)]
+    memory_difference_ratio: f64,
+    /// By what share their allocatable cpu and memory may differ
+    #[arg(long, value_name = "SHARE", default_value = "0.05", value_parser = share)]
+    max_allocatable_difference_ratio: f64,
+    /// By what share the cpu and memory that daemon pods leave may differ
+    #[arg(long, value_name = "SHARE", default_value = "0.05", value_parser = share)]
+    max_free_difference_ratio: f64,
     /// The most nodes in the cluster, or 0 for no limit
     #[arg(long, value_name = "NODES", default_value = "0")]
     max_nodes_total: u32,
@@ -115,17 +157,28 @@ pub struct Options {
     #[arg(long, default_value = "true")]
     scale_up_from_zero: bool,
     /// How old a pod must be to cause a scale-up
+    ///
+    /// No further two seconds are waited, nor thirty for a GPU pod.
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = parse_duration)]
     new_pod_scale_up_delay: Duration,
     /// Schedulers whose pods count before they are declared unschedulable
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     bypassed_scheduler_names: Vec<Name>,
+    /// If any are given, the only schedulers whose pods get nodes
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    allowed_scheduler_names: Vec<Name>,
+    /// Start a loop as soon as a pod is found unschedulable
+    #[arg(long, default_value = "true")]
+    pub(crate) frequent_loops_enabled: bool,
     /// Pods below this priority neither cause a scale-up nor keep a node
     #[arg(long, value_name = "PRIORITY", default_value = "-10", allow_negative_numbers = true)]
     expendable_pods_priority_cutoff: i32,
     /// A taint that a node has until it is ready; may be repeated
-    #[arg(long, value_name = "KEY", alias = "ignore-taint")]
+    #[arg(long, value_name = "KEY", visible_alias = "ignore-taint")]
     startup_taint: Vec<Name>,
+    /// The beginning of such a taint's key; may be repeated
+    #[arg(long, value_name = "PREFIX")]
+    startup_taint_prefix: Vec<Name>,
     /// A taint that new nodes will lack; may be repeated
     #[arg(long, value_name = "KEY")]
     status_taint: Vec<Name>,
@@ -156,6 +209,11 @@ pub struct Options {
     /// A pod in kube-system without a budget keeps its node
     #[arg(long, default_value = "true")]
     skip_nodes_with_system_pods: bool,
+    /// The age from which it no longer does
+    ///
+    /// Unless this is given, such a pod keeps its node for good, not for an hour. The other drain rules still apply to it afterwards.
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    blocking_system_pod_distruption_timeout: Option<Duration>,
     /// A pod with local storage keeps its node
     #[arg(long, default_value = "true")]
     skip_nodes_with_local_storage: bool,
@@ -172,12 +230,16 @@ pub struct Options {
     #[arg(long, default_value = "false")]
     daemonset_eviction_for_empty_nodes: bool,
     /// Cordon a node as it is marked for removal
+    ///
+    /// A removal that is abandoned lifts only a cordon of its own.
     #[arg(long, default_value = "true")]
     pub(crate) cordon_node_before_terminating: bool,
     /// How long an annotation can put off a terminate
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
     pub(crate) node_deletion_delay_timeout: Duration,
     /// The most soft taints added in one loop
+    ///
+    /// Those that are lifted do not count.
     #[arg(long, value_name = "NODES", default_value = "10")]
     max_bulk_soft_taint_count: usize,
     /// Keep a ConfigMap with the state of the cluster
@@ -186,171 +248,66 @@ pub struct Options {
     /// That ConfigMap's name
     #[arg(long, value_name = "NAME", default_value = "cluster-autoscaler-status")]
     pub(crate) status_config_map_name: String,
+    /// Record an event again within five minutes of the same one
+    #[arg(long, default_value = "false")]
+    pub(crate) record_duplicated_events: bool,
+    #[command(flatten)]
+    pub(crate) service: Service,
+    #[command(flatten)]
+    pub(crate) election: Election,
+    /// Log and serve the plan, and write nothing
+    #[arg(long, default_value = "false", help_heading = OWN)]
+    pub(crate) dry_run: bool,
+    /// Serve the plan at /plan, as a dry run does; it names pods and nodes to anyone who can connect
+    #[arg(long, default_value = "false", help_heading = OWN)]
+    pub(crate) serve_plan: bool,
+    /// The most AWS calls in one scan interval, after a first burst of as many
+    #[arg(long, value_name = "CALLS", default_value = "100", help_heading = OWN)]
+    pub(crate) aws_calls_per_scan: NonZeroU32,
+    /// The most ordinary nodes held as unneeded at once [default: as many as can be removed in the
+    /// unneeded time, plus one loop's worth]
+    #[arg(long, value_name = "NODES", help_heading = OWN)]
+    pub(crate) max_unneeded_nodes: Option<usize>,
     /// Create groups of these instance types for pods that no group fits
     #[arg(long, value_name = "TYPE,...", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
-    #[arg(requires_all = ["create_groups_launch_template", "cluster_name"])]
+    #[arg(requires_all = ["create_groups_launch_template", "cluster_name"], help_heading = OWN)]
     create_groups_instance_types: Vec<String>,
     /// The launch template of created groups
-    #[arg(long, value_name = "NAME", requires = "create_groups_instance_types")]
+    #[arg(long, value_name = "NAME", requires = "create_groups_instance_types", help_heading = OWN)]
     pub(crate) create_groups_launch_template: Option<String>,
     /// The subnets of created groups [default: those of a managed group]
-    #[arg(long, value_name = "ID,...", value_delimiter = ',')]
+    #[arg(long, value_name = "ID,...", value_delimiter = ',', help_heading = OWN)]
     pub(crate) create_groups_subnets: Vec<String>,
     /// The maximum size of each created group
-    #[arg(long, value_name = "NODES", default_value = "100")]
+    #[arg(long, value_name = "NODES", default_value = "100", help_heading = OWN)]
     create_groups_max_size: u32,
+    #[command(flatten)]
+    _foreign: Foreign,
 }
 
 impl Options {
-    pub(crate) fn settings(&self) -> Settings {
-        let mut instance_types: Vec<_> =
-            self.create_groups_instance_types.iter().map(|t| t.as_str().into()).collect();
-        instance_types.sort();
-        instance_types.dedup();
-        Settings {
-            scan_interval: self.scan_interval,
-            unneeded_time: self.scale_down_unneeded_time,
-            unready_time: self.scale_down_unready_time,
-            utilization_threshold: self.scale_down_utilization_threshold,
-            gpu_utilization_threshold: self.scale_down_gpu_utilization_threshold,
-            ignore_daemon_utilization: self.ignore_daemonsets_utilization,
-            ignore_mirror_utilization: self.ignore_mirror_pods_utilization,
-            scale_down: self.scale_down_enabled,
-            remove_unready: self.scale_down_unready_enabled,
-            drain: DrainPolicy {
-                keep_system_pods: self.skip_nodes_with_system_pods,
-                keep_local_storage: self.skip_nodes_with_local_storage,
-                keep_custom_controller_pods: self.skip_nodes_with_custom_controller_pods,
-                min_replicas: self.min_replica_count,
-                evict_daemons_when_occupied: self.daemonset_eviction_for_occupied_nodes,
-                evict_daemons_when_empty: self.daemonset_eviction_for_empty_nodes,
-            },
-            growth: self.growth(),
-            expendable_below: self.expendable_pods_priority_cutoff,
-            startup_taints: self.startup_taint.clone(),
-            status_taints: self.status_taint.clone(),
-            tolerated_unready: self.ok_total_unready_count,
-            tolerated_unready_percent: self.max_total_unready_percentage,
-            local_cooldowns: self.scale_down_delay_type_local,
-            max_soft_marks: self.max_bulk_soft_taint_count,
-            delay_after_add: self.scale_down_delay_after_add,
-            delay_after_delete: self.scale_down_delay_after_delete,
-            delay_after_failure: self.scale_down_delay_after_failure,
-            provision_time: self.max_node_provision_time,
-            startup_time: self.max_node_startup_time,
-            max_removals: self.max_scale_down_parallelism,
-            max_drains: self.max_drain_parallelism,
-            max_unneeded_nodes: self.max_unneeded_nodes.unwrap_or_else(|| self.default_cap()),
-            initial_backoff: self.initial_node_group_backoff_duration,
-            max_backoff: self.max_node_group_backoff_duration,
-            cpu_milli_total: self.cores_total.times(1000),
-            memory_total: self.memory_total.times(1 << 30),
-            creation: self.creating_for().map(|cluster_name| Creation {
-                cluster_name: cluster_name.to_owned(),
-                instance_types,
-                max_size: self.create_groups_max_size,
-            }),
+    /// What is wrong with flags that are each right alone.
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        if self.creating_for() == Some("") {
+            return Err("creating groups needs a --cluster-name that is not empty");
         }
-    }
-
-    fn growth(&self) -> GrowthPolicy {
-        let limit = |nodes: u32| (nodes > 0).then_some(nodes);
-        let likeness = match self.balancing_label.as_slice() {
-            [] => Likeness::SizeAndLabelsExcept(self.balancing_ignore_label.clone()),
-            keys => Likeness::Labels(keys.to_vec()),
-        };
-        GrowthPolicy {
-            pod_delay: self.new_pod_scale_up_delay,
-            bypassed_schedulers: self.bypassed_scheduler_names.clone(),
-            expanders: self.expander.clone(),
-            balance: self.balance_similar_node_groups.then_some(likeness),
-            max_order: limit(self.max_nodes_per_scaleup).unwrap_or(u32::MAX),
-            max_nodes: limit(self.max_nodes_total),
-            enforce_minimum: self.enforce_node_group_min_size,
-            from_nothing: self.scale_up_from_zero,
-        }
-    }
-
-    /// The cluster's name, if group creation is enabled.
-    pub(crate) fn creating_for(&self) -> Option<&str> {
-        self.create_groups_launch_template.as_ref().and(self.cluster_name.as_deref())
-    }
-
-    /// Just enough unneeded nodes to keep removals running at full parallelism.
-    fn default_cap(&self) -> usize {
-        let scans = self.scale_down_unneeded_time.as_nanos() / self.scan_interval.as_nanos().max(1);
-        usize::try_from(scans.max(1) + 1)
-            .unwrap_or(usize::MAX)
-            .saturating_mul(self.max_scale_down_parallelism)
+        self.election.check()
     }
 }
 
-/// Makes a switch take `--flag`, `--flag=true` and `--flag=false`.
-fn as_in_go(arg: Arg) -> Arg {
+/// Makes a flag read as Go's do: a switch takes `--flag`, `--flag=true` or `--flag=0`, and `_` may
+/// stand for `-`.
+fn as_in_go(mut arg: Arg) -> Arg {
+    if let Some(name) = arg.get_long().filter(|name| name.contains('-')).map(str::to_owned) {
+        arg = arg.alias(name.replace('-', "_"));
+    }
     if !matches!(arg.get_action(), ArgAction::SetTrue) {
         return arg;
     }
-    let arg = arg.action(ArgAction::Set).value_name("BOOL");
-    arg.num_args(0..=1).require_equals(true).default_missing_value("true")
+    as_switch(arg.value_parser(switch))
 }
 
-#[cfg(test)]
-mod tests {
-    use clap::Parser;
-
-    use super::*;
-
-    fn parse(flags: &str) -> Result<Options, clap::Error> {
-        Options::try_parse_from(["autoscaler"].into_iter().chain(flags.split_whitespace()))
-    }
-
-    #[test]
-    fn the_default_cap_follows_the_timers() {
-        for (flags, cap) in [
-            ("", 610),
-            ("--max-scale-down-parallelism=1 --scale-down-unneeded-time=0", 2),
-            ("--max-unneeded-nodes=7 --max-unneeded-nodes=500", 500),
-        ] {
-            assert_eq!(parse(flags).unwrap().settings().max_unneeded_nodes, cap, "{flags}");
-        }
-    }
-
-    #[test]
-    fn creation_is_off_until_asked_for() {
-        assert!(parse("--cluster-name=c").unwrap().settings().creation.is_none());
-        let flags = "--cluster-name=c --create-groups-launch-template=t --create-groups-instance-types=b,a,b";
-        let creation = parse(flags).unwrap().settings().creation.unwrap();
-        assert_eq!(creation.instance_types, ["a".into(), "b".into()]);
-    }
-
-    #[test]
-    fn switches_are_written_as_in_go() {
-        for (flags, on) in [("", false), ("=true", true), ("=false", false), (" ", true)] {
-            let flags = if flags.is_empty() {
-                String::new()
-            } else {
-                format!("--enforce-node-group-min-size{flags}")
-            };
-            assert_eq!(parse(&flags).unwrap().settings().growth.enforce_minimum, on, "{flags}");
-        }
-    }
-
-    #[test]
-    fn bad_values_are_refused() {
-        for flags in [
-            "--nodes=3:1:a",
-            "--nodes=1:a",
-            "--nodes=1:3:",
-            "--scan-interval=0",
-            "--scale-down-unneeded-time=10",
-            "--scale-down-utilization-threshold=NaN",
-            "--cores-total=-1:4",
-            "--node-group-auto-discovery=asg:tag=",
-            "--node-group-auto-discovery=mig:namePrefix=a",
-            "--create-groups-launch-template=t --create-groups-instance-types=a",
-            "--cluster-name=c --create-groups-instance-types=a",
-        ] {
-            assert!(parse(flags).is_err(), "{flags}");
-        }
-    }
+fn as_switch(arg: Arg) -> Arg {
+    let arg = arg.action(ArgAction::Set).value_name("BOOL");
+    arg.num_args(0..=1).require_equals(true).default_missing_value("true")
 }

@@ -1,5 +1,6 @@
 //! The values that flags take.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -43,8 +44,8 @@ impl FromStr for NamedGroup {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.rsplit_once(':') {
-            Some((bounds, name)) if bounds.contains(':') && !name.is_empty() => {
+        match text.match_indices(':').nth(1).map(|(at, _)| (&text[..at], &text[at + 1..])) {
+            Some((bounds, name)) if !name.is_empty() => {
                 Ok(Self { name: name.to_owned(), bounds: bounds.parse()? })
             }
             _ => Err("expected MIN:MAX:NAME"),
@@ -66,6 +67,22 @@ impl FromStr for TagQuery {
             (key, value) => Ok((key.to_owned(), (!value.is_empty()).then(|| value.to_owned()))),
         });
         tags.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl TagQuery {
+    pub(crate) fn matches(&self, tags: &BTreeMap<String, String>) -> bool {
+        self.0.iter().all(|(key, wanted)| {
+            tags.get(key).is_some_and(|value| wanted.as_ref().is_none_or(|wanted| wanted == value))
+        })
+    }
+}
+
+pub(super) fn switch(text: &str) -> Result<bool, &'static str> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
+        _ => Err("expected true or false"),
     }
 }
 

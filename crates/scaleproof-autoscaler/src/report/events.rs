@@ -1,6 +1,7 @@
 //! Kubernetes events.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -8,34 +9,43 @@ use kube::api::{ObjectMeta, PostParams};
 use kube::{Api, Client};
 use parking_lot::Mutex;
 use scaleproof_fit::Name;
-use scaleproof_planner::{Plan, Wait};
+use scaleproof_planner::{ClusterLimit, Plan, Setback, Snapshot, Wait};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Duration, Instant};
 use tracing::warn;
 
+use super::limits_reached;
 use crate::Options;
 use crate::clock::Clock;
 
 /// Events beyond this many unsent ones are dropped, so that a burst of pods cannot flood the server.
 const QUEUE: usize = 1000;
+/// The part of the queue that pending pods leave for everything else.
+const RESERVE: usize = 100;
+/// Twenty a second, at the default interval.
+const EVENTS_PER_SCAN: u32 = 200;
 /// One object gets one event of each reason in this time.
 const QUIET_TIME: Duration = Duration::from_secs(300);
 
 /// What an event is about.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum About {
-    /// A pod, by `namespace/name`.
-    Pod(Name),
+    /// `kubectl describe` shows only the events that have the pod's uid.
+    Pod {
+        id: Name,
+        uid: Option<Name>,
+    },
     Node(Name),
-    /// A group or the cluster, for which the status ConfigMap stands.
+    /// Anything else of this name, for which the status ConfigMap stands.
     Status(Name),
 }
 
 pub(crate) struct Events {
     queue: mpsc::Sender<Event>,
     recent: Mutex<BTreeMap<(About, &'static str), Instant>>,
-    status_map: Option<(String, String)>,
+    repeats: bool,
+    status_map: Option<Arc<Mutex<ObjectReference>>>,
     clock: Clock,
 }
 
@@ -44,51 +54,60 @@ impl Events {
         client: &Client,
         options: &Options,
         clock: Clock,
+        status_map: Option<Arc<Mutex<ObjectReference>>>,
         tasks: &mut JoinSet<()>,
     ) -> Self {
         let (queue, mut queued) = mpsc::channel::<Event>(QUEUE);
-        let client = client.clone();
-        tasks.spawn(async move {
-            while let Some(event) = queued.recv().await {
-                let namespace = event.involved_object.namespace.as_deref().unwrap_or("default");
-                let events = Api::namespaced(client.clone(), namespace);
-                if let Err(error) = events.create(&PostParams::default(), &event).await {
-                    warn!(%error, "cannot record an event");
+        let (client, gap) = (client.clone(), options.scan_interval / EVENTS_PER_SCAN);
+        if !options.dry_run {
+            tasks.spawn(async move {
+                while let Some(event) = queued.recv().await {
+                    let namespace = event.involved_object.namespace.as_deref().unwrap_or("default");
+                    let events = Api::namespaced(client.clone(), namespace);
+                    if let Err(error) = events.create(&PostParams::default(), &event).await {
+                        warn!(%error, "cannot record an event");
+                    }
+                    tokio::time::sleep(gap).await;
                 }
-            }
-        });
-        let status_map = (options.namespace.clone(), options.status_config_map_name.clone());
-        let status_map = options.write_status_configmap.then_some(status_map);
-        Self { queue, recent: Mutex::default(), status_map, clock }
+            });
+        }
+        let repeats = options.record_duplicated_events;
+        Self { queue, recent: Mutex::default(), repeats, status_map, clock }
     }
 
     /// Records what a plan says of pods and of the cluster. Actions record their own outcomes.
-    pub(crate) fn record_plan(&self, plan: &Plan) {
+    pub(crate) fn record_plan(&self, plan: &Plan, snapshot: &Snapshot) {
         self.recent.lock().retain(|_, sent| sent.elapsed() < QUIET_TIME);
-        for (pod, wait) in &plan.waiting {
-            let pod = About::Pod(pod.clone());
-            match wait {
-                Wait::ScaleUp(group) => self.normal(
-                    pod,
-                    "TriggeredScaleUp",
-                    format_args!("{group} is being grown for it"),
-                ),
-                Wait::NoGroup(refusals) => {
-                    self.normal(
-                        pod,
-                        "NotTriggerScaleUp",
-                        format_args!("no group can help: {refusals:?}"),
-                    );
-                }
-                _ => {}
-            }
-        }
+        let cluster = || About::Status("".into());
         if plan.status.cluster.unhealthy {
+            self.warning(cluster(), "ClusterUnhealthy", "too many nodes are unready");
+        }
+        if limits_reached(plan).contains(&ClusterLimit::Nodes) {
             self.warning(
-                About::Status("".into()),
-                "ClusterUnhealthy",
-                "too many nodes are unready",
+                cluster(),
+                "MaxNodesTotalReached",
+                "pods wait, and --max-nodes-total is reached",
             );
+        }
+        for (group, setback) in &plan.setbacks {
+            let reason =
+                if *setback == Setback::TimedOut { "ScaleUpTimedOut" } else { "ScaleUpFailed" };
+            self.warning(About::Status(group.clone()), reason, format_args!("{group}: {setback}"));
+        }
+        let unbound = snapshot.pods.iter().filter(|pod| pod.node().is_none());
+        for pod in unbound.take_while(|_| self.queue.capacity() > RESERVE) {
+            let (reason, wait) = match plan.waiting.get(&pod.id) {
+                Some(wait @ Wait::ScaleUp(_)) => ("TriggeredScaleUp", wait),
+                Some(wait @ Wait::NoGroup(_)) => ("NotTriggerScaleUp", wait),
+                _ => continue,
+            };
+            self.normal(About::Pod { id: pod.id.clone(), uid: pod.uid.clone() }, reason, wait);
+        }
+    }
+
+    pub(crate) fn record_missing(&self, permissions: &[String]) {
+        for lack in permissions {
+            self.warning(About::Status(lack.as_str().into()), "MissingPermission", lack);
         }
     }
 
@@ -101,35 +120,39 @@ impl Events {
     }
 
     fn record(&self, level: &str, about: About, reason: &'static str, message: impl ToString) {
-        let (kind, namespace, name) = match (&about, &self.status_map) {
-            (About::Pod(id), _) => {
-                let (namespace, name) = id.split_once('/').unwrap_or_default();
-                ("Pod", Some(namespace), name)
-            }
-            (About::Node(name), _) => ("Node", None, &**name),
-            (About::Status(_), Some((namespace, name))) => {
-                ("ConfigMap", Some(&**namespace), &**name)
-            }
-            (About::Status(_), None) => return,
-        };
-        let (mut recent, key) = (self.recent.lock(), (about.clone(), reason));
-        let (false, Ok(place)) = (recent.contains_key(&key), self.queue.try_reserve()) else {
-            return;
-        };
-        recent.insert(key, Instant::now());
-        let now = Some(Time(self.clock.now()));
-        place.send(Event {
-            metadata: ObjectMeta {
-                generate_name: Some(format!("{name}-")),
-                ..ObjectMeta::default()
-            },
-            involved_object: ObjectReference {
+        let reference =
+            |kind: &str, namespace: Option<&str>, name: &str, uid: Option<&str>| ObjectReference {
                 api_version: Some("v1".to_owned()),
                 kind: Some(kind.to_owned()),
                 namespace: namespace.map(str::to_owned),
                 name: Some(name.to_owned()),
+                uid: uid.map(str::to_owned),
                 ..ObjectReference::default()
+            };
+        let (mut recent, key) = (self.recent.lock(), (about.clone(), reason));
+        let (false, Ok(place)) = (recent.contains_key(&key), self.queue.try_reserve()) else {
+            return;
+        };
+        let involved_object = match (&about, &self.status_map) {
+            (About::Pod { id, uid }, _) => {
+                let (namespace, name) = id.split_once('/').unwrap_or_default();
+                reference("Pod", Some(namespace), name, uid.as_deref())
+            }
+            // As in the kubelet's events, a node's name stands for its uid.
+            (About::Node(name), _) => reference("Node", None, name, Some(name)),
+            (About::Status(_), Some(map)) => map.lock().clone(),
+            (About::Status(_), None) => return,
+        };
+        if !self.repeats {
+            recent.insert(key, Instant::now());
+        }
+        let now = Some(Time(self.clock.now()));
+        place.send(Event {
+            metadata: ObjectMeta {
+                generate_name: involved_object.name.as_ref().map(|name| format!("{name}-")),
+                ..ObjectMeta::default()
             },
+            involved_object,
             type_: Some(level.to_owned()),
             reason: Some(reason.to_owned()),
             message: Some(message.to_string()),

@@ -75,6 +75,13 @@ impl RemovalCriteria {
             .collect()
     }
 
+    /// The same once all have waited long enough, with those that have by `now` going first.
+    pub fn removable_in_time(&self, now: Timestamp) -> Vec<(&Unneeded, Result<(), Stay>)> {
+        let (mut headroom, mut units) = (self.headroom.clone(), Vec::from_iter(&self.unneeded));
+        units.sort_by_cached_key(|unit| self.ripe(unit, now).is_err());
+        units.into_iter().map(|unit| (unit, headroom.take(unit))).collect()
+    }
+
     fn ripe(&self, unit: &Unneeded, time: Timestamp) -> Result<(), Stay> {
         let due = unit.nodes.iter().map(|member| {
             let since = self.unneeded_since.get(member.node.name());

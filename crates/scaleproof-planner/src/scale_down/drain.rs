@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use scaleproof_fit::Taint;
 
 use crate::cluster::hard_taint;
+use crate::time::after;
 use crate::{Blocker, Pod, Settings, Workloads};
 
 const BUILT_IN_CONTROLLERS: [&str; 4] =
@@ -103,6 +104,7 @@ impl<'a> DrainRules<'a> {
             _ => {}
         }
         if policy.keep_system_pods
+            && policy.system_pod_age.is_none_or(|age| self.now <= after(pod.created, age))
             && &*pod.tenant.identity.namespace == "kube-system"
             && self.budgets_of(pod).next().is_none()
         {

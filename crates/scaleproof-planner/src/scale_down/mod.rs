@@ -3,13 +3,14 @@
 mod candidates;
 pub(crate) mod criteria;
 pub(crate) mod drain;
+pub(crate) mod explain;
 mod marks;
 mod unneeded;
 
 use crate::cluster::Cluster;
 use crate::{CooldownCause, Headroom, Memory, Pass, Plan, Removal, RemovedNode, Stay, Unneeded};
 
-pub(crate) fn decide<'a>(
+pub(crate) fn find_unneeded<'a>(
     pass: Pass<'a>,
     cluster: &mut Cluster<'a>,
     memory: &mut Memory,
@@ -18,7 +19,9 @@ pub(crate) fn decide<'a>(
     let candidates = candidates::select(pass, cluster, memory, plan);
     let unneeded = unneeded::simulate(pass, &candidates, cluster, plan);
     memory.criteria.update(unneeded, headroom(pass, cluster, plan), pass.now);
+}
 
+pub(crate) fn decide(pass: Pass<'_>, cluster: &Cluster<'_>, memory: &mut Memory, plan: &mut Plan) {
     plan.cooldown = memory.cooldowns.in_force(None, pass.now);
     let mut slots = Slots::free(pass);
     for (unit, verdict) in memory.criteria.removable_at(pass.now) {
@@ -62,6 +65,7 @@ fn start(pass: Pass<'_>, unit: &Unneeded, slots: &mut Slots, plan: &Plan) -> Res
     let nodes = unit.nodes.iter().map(|member| RemovedNode {
         node: member.node.name().clone(),
         instance: member.instance.clone(),
+        ready: member.node.is_ready(pass.settings),
         pods: member.pods.clone(),
     });
     let removal =

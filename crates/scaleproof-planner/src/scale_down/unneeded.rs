@@ -3,6 +3,7 @@
 use scaleproof_fit::Name;
 
 use super::candidates::Candidate;
+use super::explain;
 use crate::cluster::Cluster;
 use crate::{Disposition, DrainRules, Pass, Plan, Stay, Unneeded, UnneededNode};
 
@@ -16,11 +17,13 @@ pub(super) fn simulate<'a>(
     let mut rules = DrainRules::new(&pass.snapshot.workloads, pass.settings, pass.now);
     let mut unneeded = Vec::new();
     for candidate in candidates {
+        let members: Vec<_> = candidate.members.iter().map(|(index, _)| *index).collect();
+        explain::if_asked(pass, &members, cluster, &rules, plan);
         if !candidate.atomic && plan.unneeded.ordinary >= pass.settings.max_unneeded_nodes {
             candidate.keep(&Stay::Cap, cluster, plan);
             continue;
         }
-        match vacate(pass, candidate, cluster, &mut rules) {
+        match vacate(pass, candidate, &members, cluster, &mut rules) {
             Ok(nodes) => {
                 match candidate.atomic {
                     true => plan.unneeded.atomic += nodes.len(),
@@ -38,6 +41,7 @@ pub(super) fn simulate<'a>(
             }
         }
     }
+    explain::the_rest(pass, cluster, &rules, plan);
     unneeded
 }
 
@@ -45,6 +49,7 @@ pub(super) fn simulate<'a>(
 fn vacate<'a>(
     pass: Pass<'a>,
     candidate: &Candidate<'a>,
+    members: &[usize],
     cluster: &mut Cluster<'a>,
     rules: &mut DrainRules<'_>,
 ) -> Result<Vec<UnneededNode>, (Name, Stay)> {
@@ -73,8 +78,9 @@ fn vacate<'a>(
         });
     }
 
-    let indexes: Vec<_> = candidate.members.iter().map(|(index, _)| *index).collect();
-    if let Err((index, pod)) = cluster.vacate(&indexes, [&evicted[..], &guests].concat()) {
+    let moved = cluster.vacate(members, [&evicted[..], &guests].concat());
+    if let Some(&(index, pod)) = moved.stranded.first() {
+        cluster.undo(moved);
         return Err((cluster.sites[index].node.name().clone(), Stay::NoRoomFor(pod.id.clone())));
     }
     evicted.iter().for_each(|(_, pod)| rules.spend(pod));

@@ -50,17 +50,20 @@ fn wait_without_scale_up<'a>(
     if pod.gated {
         return Some(Wait::Scheduler);
     }
+    let growth = &pass.settings.growth;
+    if !(growth.allowed_schedulers.is_empty() || growth.allowed_schedulers.contains(&pod.scheduler))
+    {
+        return Some(Wait::OtherScheduler);
+    }
     let fits =
         |cluster: &Cluster, index: usize| Wait::FitsNode(cluster.sites[index].node.name().clone());
     if let Some(index) = pod.nominated_node.as_ref().and_then(|name| cluster.index_of_node(name)) {
         cluster.host(index, pod);
         return Some(fits(cluster, index));
     }
-    let growth = &pass.settings.growth;
-    let examined = pod.unschedulable || growth.bypassed_schedulers.contains(&pod.scheduler);
     let due = after(pod.created, growth.pod_delay.max(pod.scale_up_delay));
     match (cluster.place(pod), pod.tenant.shape.unevaluated.first()) {
-        _ if !examined => Some(Wait::Scheduler),
+        _ if !pod.needs_node(pass.settings) => Some(Wait::Scheduler),
         (Some(_), Some(&constraint)) => Some(Wait::Unevaluated(constraint)),
         (Some(index), None) => Some(fits(cluster, index)),
         (None, _) => (pass.now < due).then_some(Wait::TooNewUntil(due)),

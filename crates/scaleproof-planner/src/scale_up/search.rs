@@ -156,7 +156,7 @@ impl<'s, 'a> Search<'s, 'a> {
             return false;
         };
         !(offer.group.is_atomic() || self.sources[other].group.is_atomic())
-            && likeness.holds(&a.node, &b.node)
+            && likeness.holds(a, b)
             && (offer.batches.iter())
                 .all(|&batch| self.misfit(other, batch).is_none_or(|misfit| !misfit.is_local()))
     }

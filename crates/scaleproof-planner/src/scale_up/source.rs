@@ -5,7 +5,7 @@ use crate::backoff::Backoffs;
 use crate::cluster::Totals;
 use crate::first_fit::FirstFit;
 use crate::launches::Supply;
-use crate::{Group, Pass, Refusal, Status};
+use crate::{ClusterLimit, Group, Pass, Refusal, Status};
 
 /// A group that exists or could be created.
 pub(super) struct Source<'a> {
@@ -68,12 +68,18 @@ impl<'a> Source<'a> {
         let within = |max: i64, total: i64, each: i64| {
             u32::try_from(max.saturating_sub(total).max(0) / each.max(1)).unwrap_or(u32::MAX)
         };
-        let in_cluster = within(settings.cpu_milli_total.max, totals.cpu_milli, node.cpu_milli)
-            .min(within(settings.memory_total.max, totals.memory, node.memory))
-            .min(within(settings.growth.max_nodes.map_or(i64::MAX, i64::from), totals.nodes, 1));
-        if in_cluster == 0 || (group.is_atomic() && in_cluster < in_group) {
-            return Err(Refusal::ClusterMaximum);
+        let most_nodes = settings.growth.max_nodes.map_or(i64::MAX, i64::from);
+        let cores = within(settings.cpu_milli_total.max, totals.cpu_milli, node.cpu_milli);
+        let limits = [
+            (within(most_nodes, totals.nodes, 1), ClusterLimit::Nodes),
+            (cores, ClusterLimit::Cores),
+            (within(settings.memory_total.max, totals.memory, node.memory), ClusterLimit::Memory),
+        ];
+        let least = if group.is_atomic() { in_group } else { 1 };
+        if let Some(&(_, limit)) = limits.iter().find(|(room, _)| *room < least) {
+            return Err(Refusal::ClusterMaximum(limit));
         }
+        let in_cluster = limits.iter().fold(u32::MAX, |least, (room, _)| least.min(*room));
         match settings.growth.max_order.saturating_sub(self.ordered) {
             _ if group.is_atomic() => Ok(in_group),
             0 => Err(Refusal::Busy),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use scaleproof_fit::{
-    AttachLimits, Labels, Layout, Misfit, Name, NodeShape, Taint, TaintEffect, Tenant, admits,
+    AttachLimits, Labels, Layout, Misfit, Name, NodeShape, Resources, Taint, TaintEffect, Tenant,
+    admits,
 };
 
 use crate::cluster::{Cluster, Site};
@@ -103,6 +104,13 @@ impl Template {
                 self.daemons.push((owner, set.pod.clone()));
             }
         }
+    }
+
+    /// What its daemon pods leave for others.
+    pub(super) fn free(&self) -> Resources {
+        let mut free = self.node.allocatable.clone();
+        self.daemons.iter().for_each(|(_, daemon)| free.subtract(&daemon.shape.requests));
+        free
     }
 
     /// Adds the group's new node of this number to a layout, if the pod fits on it.

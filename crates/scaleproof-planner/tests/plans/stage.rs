@@ -47,6 +47,7 @@ impl Stage {
             remove_unready: true,
             drain: DrainPolicy {
                 keep_system_pods: true,
+                system_pod_age: None,
                 keep_local_storage: true,
                 keep_custom_controller_pods: true,
                 min_replicas: 0,
@@ -56,6 +57,7 @@ impl Stage {
             growth: GrowthPolicy {
                 pod_delay: Duration::ZERO,
                 bypassed_schedulers: Vec::new(),
+                allowed_schedulers: Vec::new(),
                 expanders: vec![Expander::LeastWaste],
                 balance: None,
                 max_order: 1000,
@@ -65,6 +67,7 @@ impl Stage {
             },
             expendable_below: -10,
             startup_taints: Vec::new(),
+            startup_taint_prefixes: Vec::new(),
             status_taints: Vec::new(),
             tolerated_unready: 3,
             tolerated_unready_percent: 45.0,
@@ -80,6 +83,7 @@ impl Stage {
             max_unneeded_nodes: 500,
             initial_backoff: minutes(5),
             max_backoff: minutes(30),
+            backoff_reset: minutes(180),
             cpu_milli_total: unlimited,
             memory_total: unlimited,
             creation: None,

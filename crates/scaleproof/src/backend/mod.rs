@@ -5,6 +5,7 @@ mod kind;
 mod local;
 mod options;
 mod pool;
+mod rbac;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -16,6 +17,7 @@ use tokio::runtime::Runtime;
 use self::container::Container;
 pub use self::options::{BackendOptions, CloudKind, ClusterKind};
 use self::pool::{Cluster, Pool};
+pub(crate) use self::rbac::denials;
 use crate::interrupt::Interrupt;
 
 type Started<T> = Result<T, BackendError>;
@@ -103,8 +105,12 @@ impl Venue {
         }
         let _inside = runtime.enter();
         let config = lease.cluster.as_ref().map(|cluster| cluster.config.clone());
+        let user = self.clusters.as_ref().and_then(Pool::subject_user);
         lease.backends = Backends {
-            cluster: config.map(ApiServer::connect).transpose()?,
+            cluster: config
+                .map(ApiServer::connect)
+                .transpose()?
+                .map(|server| server.for_subject(user)),
             cloud: self.cloud.as_ref().map(Emulator::connect).transpose()?,
         };
         Ok(lease)

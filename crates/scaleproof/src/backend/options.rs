@@ -24,6 +24,9 @@ pub struct BackendOptions {
     /// Keep the kind cluster of each scenario that fails or is inconclusive, as it was left
     #[arg(long, env = "SCALEPROOF_KEEP", value_parser = FalseyValueParser::new())]
     pub keep: bool,
+    /// Manifests whose roles are all that the subject has, on a real cluster
+    #[arg(long, env = "SCALEPROOF_RBAC", value_name = "FILE")]
+    pub rbac: Option<PathBuf>,
     /// Where groups and instances live
     #[arg(long, env = "SCALEPROOF_CLOUD", value_name = "CLOUD", default_value = "embedded")]
     pub cloud: CloudKind,
@@ -69,6 +72,7 @@ impl BackendOptions {
             ("cluster", text(&self.cluster)),
             ("programs", self.programs.as_ref().map(|folder| folder.display().to_string())),
             ("kind-image", self.kind_image.clone()),
+            ("rbac", self.rbac.as_ref().map(|file| file.display().to_string())),
             ("cloud", text(&self.cloud)),
             ("cloud-image", self.cloud_image.as_ref().map(ToString::to_string)),
             ("cloud-url", self.cloud_url.as_ref().map(ToString::to_string)),
@@ -85,6 +89,9 @@ impl BackendOptions {
             }
             Self { kind_image: Some(_), .. } if self.cluster != ClusterKind::Kind => {
                 Err("--kind-image needs --cluster kind")
+            }
+            Self { rbac: Some(_), cluster: ClusterKind::Embedded, .. } => {
+                Err("--rbac needs --cluster local or --cluster kind")
             }
             Self { cloud_image: Some(_), cloud: CloudKind::Embedded, .. } => {
                 Err("--cloud-image needs --cloud moto or --cloud localstack")

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 
 use super::kind::KindCluster;
 use super::local::ControlPlane;
+use super::rbac::Rbac;
 use super::{BackendOptions, ClusterKind, LONGEST_START, POLL, Started};
 
 /// Simulated kubelets send no heartbeat, and time runs too fast for the usual client rate limits.
@@ -28,6 +29,7 @@ pub(super) const SCHEDULER_FLAGS: [(&str, &str); 3] =
 
 pub(super) struct Pool {
     recipe: Recipe,
+    rbac: Option<Rbac>,
     idle: Mutex<Vec<Cluster>>,
     /// Starting a cluster costs real cpu. Many at once would starve the scenarios under way.
     starting: Semaphore,
@@ -53,6 +55,8 @@ impl Pool {
     /// Finds the programs. The embedded cluster needs no pool.
     pub fn new(options: &BackendOptions) -> Started<Option<Self>> {
         let folder = options.programs.as_deref();
+        let rbac =
+            options.rbac.as_deref().map(Rbac::load).transpose().map_err(BackendError::new)?;
         let recipe = match options.cluster {
             ClusterKind::Embedded => return Ok(None),
             ClusterKind::Local => Recipe::Local(ControlPlane::programs(folder)?),
@@ -62,7 +66,12 @@ impl Pool {
             },
         };
         let starting = Semaphore::new(available_parallelism().map_or(1, usize::from));
-        Ok(Some(Self { recipe, idle: Mutex::default(), starting }))
+        Ok(Some(Self { recipe, rbac, idle: Mutex::default(), starting }))
+    }
+
+    /// Who the subject is, if not an administrator.
+    pub fn subject_user(&self) -> Option<&str> {
+        self.rbac.as_ref().map(|rbac| rbac.user.as_str())
     }
 
     /// An empty cluster.
@@ -103,7 +112,9 @@ impl Pool {
             }
         };
         // kind's own node and system workloads go too, which leaves a cluster like a managed one.
-        ApiServer::connect(config.clone())?.reset().await?;
+        let server = ApiServer::connect(config.clone())?;
+        server.grant(self.rbac.iter().flat_map(|rbac| &rbac.objects)).await?;
+        server.reset().await?;
         Ok(Cluster { config, servers })
     }
 }

@@ -8,6 +8,7 @@ use scaleproof_world::trace::Seq;
 use scaleproof_world::{Clock, World};
 
 use super::{Report, Runner};
+use crate::backend::denials;
 use crate::log::Log;
 use crate::stage::{Stage, StartUp};
 use crate::steps::Role;
@@ -148,6 +149,7 @@ impl Runner {
             }
         };
         let mut report = tokio::task::LocalSet::new().block_on(&runtime, scenario);
+        report.notes.extend(denials(&report.trace));
         if matches!(report.verdict, Verdict::Failed(_) | Verdict::Inconclusive(_)) {
             report.notes.extend(lease.spare_for_debugging());
         }

@@ -115,6 +115,11 @@ impl Suite {
         Self::default().extend(sources, &VOCABULARY)
     }
 
+    /// Like [`Suite::parse`], with steps of your own.
+    pub fn parse_with(sources: &[Source], steps: &Steps) -> Result<Self, SourceError> {
+        Self::default().extend(sources, &steps.0)
+    }
+
     fn extend(self, sources: &[Source], steps: &Vocabulary) -> Result<Self, SourceError> {
         let mut scenarios = self.scenarios;
         let mut places: BTreeMap<_, _> =

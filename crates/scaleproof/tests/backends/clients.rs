@@ -19,7 +19,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// Runs commands that know of nothing but the gate, and checks that each prints its text.
-async fn expect(bench: &Bench, commands: &[(&str, &str)]) {
+pub async fn expect(bench: &Bench, commands: &[(&str, &str)]) {
     bench.stage().await;
     let listeners = Listeners::open(&bench.gate, &bench.credentials).await.unwrap();
     let home = tempfile::tempdir().unwrap();

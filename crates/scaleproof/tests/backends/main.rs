@@ -8,6 +8,7 @@ mod bench;
 mod clients;
 mod cloud_contract;
 mod cluster_contract;
+mod deploy;
 #[path = "../support/desk.rs"]
 mod desk;
 mod differential;
@@ -72,6 +73,7 @@ fn main() -> ExitCode {
     let tests = [
         subjects::tests(),
         runs::tests(),
+        deploy::tests(),
         page::tests(),
         cluster_contract::tests(),
         cloud_contract::tests(),

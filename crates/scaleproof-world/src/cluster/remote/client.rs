@@ -25,6 +25,8 @@ pub struct ApiServer {
     client: kube::Client,
     /// The paths of the objects that were created through this connection.
     pub(super) created: Arc<Mutex<Vec<String>>>,
+    /// Whom the subject's requests are made as.
+    pub(super) subject: Option<Arc<str>>,
 }
 
 impl fmt::Debug for ApiServer {
@@ -45,7 +47,36 @@ impl ApiServer {
         config.read_timeout = None;
         config.proxy_url = None;
         let client = config.try_into().map_err(unreachable)?;
-        Ok(Self { client, created: Arc::default() })
+        Ok(Self { client, created: Arc::default(), subject: None })
+    }
+
+    /// Makes the subject's requests as this user, and not as an administrator.
+    pub fn for_subject(self, user: Option<&str>) -> Self {
+        Self { subject: user.map(Arc::from), ..self }
+    }
+
+    /// Creates roles and bindings, which outlast a reset.
+    pub async fn grant(&self, objects: impl Iterator<Item = &Value>) -> Result<(), BackendError> {
+        for object in objects {
+            let (kind, metadata) =
+                (object["kind"].as_str().unwrap_or_default(), &object["metadata"]);
+            let scope = metadata["namespace"].as_str().map(|name| format!("/namespaces/{name}"));
+            let path = format!(
+                "/apis/rbac.authorization.k8s.io/v1{}/{}s",
+                scope.unwrap_or_default(),
+                kind.to_lowercase()
+            );
+            let (status, reply) = self.call(Method::POST, &path, object).await?;
+            if !status.is_success() {
+                return Err(refused(
+                    &format!("create the {kind} {}", metadata["name"]),
+                    status,
+                    &reply,
+                ));
+            }
+        }
+        self.created.lock().clear();
+        Ok(())
     }
 
     /// Whether the server says that it is ready.
@@ -67,12 +98,26 @@ impl ApiServer {
         &self,
         method: Method,
         path: &str,
+        types: [&str; 2],
+        body: Bytes,
+    ) -> Result<Response<Body>, BackendError> {
+        self.send_as(None, method, path, types, body).await
+    }
+
+    pub(super) async fn send_as(
+        &self,
+        user: Option<&str>,
+        method: Method,
+        path: &str,
         [accept, content_type]: [&str; 2],
         body: Bytes,
     ) -> Result<Response<Body>, BackendError> {
         let mut request = http::Request::builder().method(method).uri(path).header(ACCEPT, accept);
         if !content_type.is_empty() {
             request = request.header(CONTENT_TYPE, content_type);
+        }
+        if let Some(user) = user {
+            request = request.header("impersonate-user", user);
         }
         let request = request.body(Body::from(body)).map_err(unreachable)?;
         in_time("the API server", async { self.client.send(request).await.map_err(unreachable) })

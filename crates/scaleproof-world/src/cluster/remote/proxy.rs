@@ -44,10 +44,13 @@ impl ApiServer {
     async fn exchange(&self, request: &Request) -> Result<(Forwarded, Option<Sign>), BackendError> {
         // Ages can be rewritten only in JSON, which every client that asks for protobuf takes too.
         let in_json = request.accept.split(',').filter(|range| range.trim().starts_with(JSON));
+        // Clients tell aggregated discovery by the reply's media type, which the gate does not pass on.
+        let in_json = in_json.filter(|range| !range.contains("apidiscovery"));
         let accept = in_json.chain([JSON]).collect::<Vec<_>>().join(",");
         let types = [accept.as_str(), &request.content_type];
+        let (user, method) = (self.subject.as_deref(), request.method.clone());
         let response =
-            self.send(request.method.clone(), &request.uri, types, request.body.clone()).await?;
+            self.send_as(user, method, &request.uri, types, request.body.clone()).await?;
         let status = response.status();
         if request.verb == Verb::Watch && status.is_success() {
             let events = lines(response.into_body()).scan((), |(), line| {
