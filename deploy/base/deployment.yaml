@@ -23,8 +23,10 @@ spec:
         - name: autoscaler
           image: scaleproof-autoscaler
           args:
+            - --namespace=$(NAMESPACE)
             - --node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,k8s.io/cluster-autoscaler/$(CLUSTER_NAME)
           env:
+            - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             # Without your values here, it finds no group and does nothing.
             - {name: CLUSTER_NAME, value: set-your-cluster-name}
             - {name: AWS_REGION, value: us-east-1}

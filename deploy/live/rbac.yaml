@@ -9,7 +9,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: scaleproof-autoscaler-write}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: scaleproof-autoscaler-write}
-subjects: [{kind: ServiceAccount, name: scaleproof-autoscaler, namespace: kube-system}]
+subjects: [{kind: ServiceAccount, name: scaleproof-autoscaler}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -35,4 +35,4 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: scaleproof-autoscaler-write}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: scaleproof-autoscaler-write}
-subjects: [{kind: ServiceAccount, name: scaleproof-autoscaler, namespace: kube-system}]
+subjects: [{kind: ServiceAccount, name: scaleproof-autoscaler}]

@@ -9,7 +9,9 @@ use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::Api;
 use kube::api::PostParams;
+use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 use crate::clock::Clock;
@@ -56,12 +58,41 @@ impl Elector {
         self.term.clone()
     }
 
+    /// Takes the Lease and keeps it, until `finished` says whether the work has come to rest.
+    pub(crate) async fn serve(
+        mut self,
+        stop: CancellationToken,
+        elected: oneshot::Sender<()>,
+        finished: oneshot::Receiver<bool>,
+    ) -> Result<(), Error> {
+        if stop.run_until_cancelled(self.acquire()).await.transpose()?.is_none() {
+            return Ok(());
+        }
+        elected.send(()).ok();
+        let is_at_rest = tokio::select! {
+            biased;
+            lost = self.keep() => return Err(lost),
+            is_at_rest = finished => is_at_rest == Ok(true),
+        };
+        // A call that is still in flight gets the Lease's time to land.
+        if is_at_rest {
+            self.release().await;
+        }
+        Ok(())
+    }
+
     /// Returns once this process is the leader.
-    pub(crate) async fn acquire(&mut self) {
+    async fn acquire(&mut self) -> Result<(), Error> {
         let mut announced = None;
         loop {
             match timeout(self.flags.renew_deadline, self.claim()).await {
-                Ok(Ok(Standing::Leader)) => return info!(identity = self.identity, "leading"),
+                Ok(Ok(Standing::Leader)) => {
+                    info!(identity = self.identity, "leading");
+                    return Ok(());
+                }
+                Ok(Err(kube::Error::Api(status))) if status.code == 403 => {
+                    return Err(Error::LeaseDenied(status.message));
+                }
                 Ok(Ok(Standing::Follower(leader))) => {
                     if announced.replace(leader.clone()).as_ref() != Some(&leader) {
                         info!(leader, "standing by");
@@ -75,7 +106,7 @@ impl Elector {
     }
 
     /// Returns once it is the leader no more.
-    pub(crate) async fn keep(&mut self) -> Error {
+    async fn keep(&mut self) -> Error {
         loop {
             let end = self.term.end();
             let renewal = async {
@@ -97,7 +128,7 @@ impl Elector {
     }
 
     /// Lets the next leader begin without waiting.
-    pub(crate) async fn release(self) {
+    async fn release(self) {
         self.term.set_end(Instant::now());
         let release = async {
             let mut lease = self.api.get(&self.flags.lease_name).await?;

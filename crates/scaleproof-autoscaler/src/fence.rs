@@ -4,11 +4,15 @@
 //! the Lease cannot rest on the elector being the one.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use kube::client::Body;
 use parking_lot::Mutex;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 use tower::BoxError;
+
+/// Longer than the minute after which the API server gives up a request.
+pub(crate) const LONGEST_CALL: Duration = Duration::from_secs(90);
 
 #[derive(Debug, Clone)]
 pub(crate) enum Fence {
@@ -49,6 +53,7 @@ impl Fence {
         }
     }
 
+    /// A client whose writes pass the fence, and whose calls do not wait for ever.
     pub(crate) fn around(&self, client: kube::Client) -> kube::Client {
         let (fence, namespace) = (self.clone(), client.default_namespace().to_owned());
         let service = tower::service_fn(move |request: http::Request<Body>| {
@@ -57,7 +62,7 @@ impl Fence {
                 if !request.method().is_safe() {
                     fence.check()?;
                 }
-                Ok::<_, BoxError>(client.send(request).await?)
+                Ok::<_, BoxError>(timeout(LONGEST_CALL, client.send(request)).await??)
             }
         });
         kube::Client::new(service, namespace)
@@ -67,7 +72,6 @@ impl Fence {
 #[cfg(test)]
 mod tests {
     use std::convert::Infallible;
-    use std::time::Duration;
 
     use super::*;
 

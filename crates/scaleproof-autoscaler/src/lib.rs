@@ -22,7 +22,10 @@ mod scan;
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use tracing::info;
 
 pub use crate::actuate::Ledger;
@@ -62,6 +65,9 @@ pub enum Error {
     /// Another process may be the leader by now.
     #[error("lost the Lease: {0}")]
     LostLease(String),
+    /// It could only ever stand by.
+    #[error("RBAC denies the Lease: {0}")]
+    LeaseDenied(String),
 }
 
 /// Runs the autoscaler, without its HTTP port. Dropping the future stops it and all that it has in
@@ -77,7 +83,7 @@ pub async fn run_with(
     decider: impl Decide,
 ) -> Result<Infallible, Error> {
     let monitor = Arc::new(Monitor::new(&options));
-    operate(options, connections, decider, monitor, CancellationToken::new()).await?;
+    operate(options, connections, None, decider, monitor, CancellationToken::new()).await?;
     std::future::pending().await
 }
 
@@ -88,12 +94,19 @@ pub async fn run_until(
     stop: CancellationToken,
 ) -> Result<(), Error> {
     let monitor = Arc::new(Monitor::new(&options));
-    operate(options, connections, Planner, monitor, stop).await
+    operate(options, connections, None, Planner, monitor, stop).await
+}
+
+/// A runtime that a long plan does not hold up, and a client that lives in it.
+struct Aside {
+    runtime: Handle,
+    kube: kube::Client,
 }
 
 async fn operate(
     options: Options,
     Connections { kube, aws, started_at }: Connections,
+    aside: Option<Aside>,
     decider: impl Decide,
     monitor: Arc<Monitor>,
     stop: CancellationToken,
@@ -102,7 +115,8 @@ async fn operate(
     options.check().map_err(Error::Flags)?;
     let clock = Clock::starting_at(started_at);
     let elects = options.election.enabled && !options.dry_run;
-    let elector = elects.then(|| Elector::new(&kube, &options, clock));
+    let aside = aside.unwrap_or_else(|| Aside { runtime: Handle::current(), kube: kube.clone() });
+    let elector = elects.then(|| Elector::new(&aside.kube, &options, clock));
     let fence = match &elector {
         Some(elector) => Fence::Leased(elector.term()),
         None if options.dry_run => Fence::Shut,
@@ -114,21 +128,23 @@ async fn operate(
         let kube = fence.around(kube);
         Scanner::start(options, kube, cloud, clock, monitor, stop.clone()).run(decider).await
     });
-    let Some(mut elector) = elector else {
+    let Some(elector) = elector else {
         work.await;
         return Ok(());
     };
-    if stop.run_until_cancelled(elector.acquire()).await.is_none() {
-        return Ok(());
-    }
-    let is_at_rest = tokio::select! {
-        biased;
-        lost = elector.keep() => return Err(lost),
-        is_at_rest = work => is_at_rest,
+    let ((elected, is_elected), (finished, has_finished)) =
+        (oneshot::channel(), oneshot::channel());
+    let election = aside.runtime.spawn(elector.serve(stop.clone(), elected, has_finished));
+    let mut election = AbortOnDropHandle::new(election);
+    let term = async {
+        if is_elected.await.is_ok() {
+            finished.send(work.await).ok();
+        }
+        std::future::pending().await
     };
-    // A call that is still in flight gets the Lease's time to land.
-    if is_at_rest {
-        elector.release().await;
+    tokio::select! {
+        biased;
+        ended = &mut election => ended.map_err(|error| Error::LostLease(error.to_string()))?,
+        never = term => never,
     }
-    Ok(())
 }

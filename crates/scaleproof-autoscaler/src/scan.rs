@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use scaleproof_planner::{GroupOperation, Memory, Outcome, Plan, Snapshot};
+use scaleproof_planner::{ActuationStatus, Group, GroupOperation, Memory, Outcome, Plan, Snapshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
@@ -29,6 +29,8 @@ pub(crate) struct Scanner {
     memory: Memory,
     actuator: Actuator,
     status: StatusMap,
+    /// Whether the last plan found nothing to do, and nothing under way.
+    was_at_rest: bool,
     /// What a dry run last said that it would do.
     intentions: Vec<String>,
     _followers: JoinSet<()>,
@@ -80,6 +82,7 @@ impl Scanner {
             inventory,
             memory: Memory::default(),
             status,
+            was_at_rest: false,
             intentions: Vec::new(),
             _followers: followers,
         }
@@ -130,7 +133,8 @@ impl Scanner {
         let mut stopwatch = monitor.metrics.stopwatch();
         // Before the sizes, so that a deletion that ends in between is in at least one of the two.
         let actuation = ledger.status();
-        let groups = self.inventory.groups().await?;
+        let is_at_rest = std::mem::take(&mut self.was_at_rest) && !cluster.has_unbound_pod();
+        let groups = self.inventory.groups(is_at_rest).await?;
         stopwatch.lap("cloudProviderRefresh");
         let snapshot = Snapshot {
             actuation,
@@ -146,6 +150,7 @@ impl Scanner {
         let mut inputs = Inputs { snapshot, memory, settings, now, ledger, on_phase };
         let plan = decider.decide(&mut inputs);
         let snapshot = inputs.snapshot;
+        self.was_at_rest = is_restful(&plan, &snapshot);
         debug!(nodes = snapshot.nodes.len(), waiting = plan.waiting.len(), "planned");
 
         let outlook = (options.dry_run || options.serve_plan)
@@ -176,6 +181,21 @@ impl Scanner {
             self.memory.record(grew, self.context.clock.now(), &self.context.settings);
         }
     }
+}
+
+/// Whether every group is whole and all of its instances are ready nodes that are needed. Nothing
+/// can be removed by the plan after such a one, since a node has to be unneeded in two.
+fn is_restful(plan: &Plan, snapshot: &Snapshot) -> bool {
+    let is_settled = |group: &Group| {
+        plan.status.groups.get(&group.name).is_some_and(|health| {
+            [health.ready, group.instances.len(), group.live() as usize]
+                == [group.desired as usize; 3]
+                && (health.candidates, health.growing) == (0, false)
+        })
+    };
+    snapshot.actuation == ActuationStatus::default()
+        && snapshot.guarded.is_empty()
+        && snapshot.groups.iter().all(is_settled)
 }
 
 /// Returns once pods have been found unschedulable and no more are following, so that one order

@@ -16,6 +16,7 @@ pub struct Layout<'a> {
     claim_users: FxHashMap<&'a (Name, Name), i64>,
     /// What has changed since the first checkpoint.
     journal: Option<Vec<Change<'a>>>,
+    releases: u64,
 }
 
 pub(crate) struct Slot<'a> {
@@ -47,7 +48,7 @@ impl<'a> Layout<'a> {
     /// A cluster with no node.
     pub fn new(catalog: &'a Catalog) -> Self {
         let (topology, claim_users) = (Topology::new(catalog), FxHashMap::default());
-        Self { catalog, slots: Vec::new(), topology, claim_users, journal: None }
+        Self { catalog, slots: Vec::new(), topology, claim_users, journal: None, releases: 0 }
     }
 
     /// Adds a node that exists, and returns its number.
@@ -71,6 +72,7 @@ impl<'a> Layout<'a> {
 
     /// Replaces a node's description. Its pods stay.
     pub fn change_node(&mut self, index: usize, node: Arc<NodeShape>) {
+        self.releases += 1;
         let pods = self.slots[index].pods.clone();
         pods.iter().for_each(|pod| self.topology.count_pod(&self.slots, index, pod, -1));
         self.topology.count_node(&self.slots[index].node, -1);
@@ -103,6 +105,7 @@ impl<'a> Layout<'a> {
         let Some(place) = self.slots[index].pods.iter().rposition(|p| std::ptr::eq(*p, pod)) else {
             return;
         };
+        self.releases += 1;
         self.count(index, pod, -1);
         self.slots[index].occupancy.remove(&pod.shape);
         self.slots[index].pods.swap_remove(place);
@@ -133,6 +136,17 @@ impl<'a> Layout<'a> {
     /// Marks the present state.
     pub fn checkpoint(&mut self) -> Checkpoint {
         Checkpoint(self.journal.get_or_insert_default().len())
+    }
+
+    /// Gives up every checkpoint, and the memory that going back would need.
+    pub fn commit(&mut self) {
+        self.journal.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Changes whenever a pod leaves or a node changes. While it does not, whatever keeps a pod
+    /// away from another goes on doing so.
+    pub fn releases(&self) -> u64 {
+        self.releases
     }
 
     /// Undoes every change since a checkpoint.

@@ -6,6 +6,7 @@
 mod catalog;
 mod duration;
 mod fit;
+mod index;
 mod intern;
 mod layout;
 mod node;
@@ -22,6 +23,7 @@ mod volumes;
 pub use catalog::{AttachLimits, Catalog, Claim, StorageClass, Volume};
 pub use duration::{DurationError, format_duration, parse_duration};
 pub use fit::{Misfit, Occupancy, admits};
+pub use index::SelectorIndex;
 pub use intern::{Interner, Name};
 pub use layout::{Checkpoint, Demand, Layout};
 pub use node::{NodeShape, Taint, TaintEffect};

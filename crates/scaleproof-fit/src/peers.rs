@@ -103,6 +103,11 @@ impl Census {
         self.peers.iter().all(|peers| peers.include(pod, catalog))
     }
 
+    /// A selector that every counted pod matches. Without one, no pod is counted.
+    pub fn selector(&self) -> Option<&Selector> {
+        self.peers.first()?.selector.as_ref()
+    }
+
     pub fn selects_namespaces(&self) -> bool {
         self.peers
             .iter()

@@ -54,6 +54,7 @@ impl Resources {
         self.combine(other, i64::max);
     }
 
+    #[inline]
     fn combine(&mut self, other: &Self, operation: impl Fn(i64, i64) -> i64) {
         self.cpu_milli = operation(self.cpu_milli, other.cpu_milli);
         self.memory = operation(self.memory, other.memory);

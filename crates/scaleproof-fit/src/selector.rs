@@ -45,6 +45,14 @@ impl Selector {
         self.0.iter().all(|r| r.test.accepts(value_of(&r.key)))
     }
 
+    /// The keys that it needs to have one of some values.
+    pub(crate) fn required(&self) -> impl Iterator<Item = (&str, &[Name])> {
+        self.0.iter().filter_map(|requirement| match &requirement.test {
+            Test::In(values) => Some((&*requirement.key, &values[..])),
+            _ => None,
+        })
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -9,32 +9,33 @@ use crate::{Name, NodeShape};
 
 pub(crate) struct Tally<'a> {
     pub census: &'a Census,
+    /// For a spread, the place of its [`Territory`].
+    pub territory: Option<usize>,
     /// The counted pods in all domains.
     pub total: i64,
     domains: FxHashMap<Name, Domain>,
-    /// For a spread: how many of the domains that have a node have each count of pods.
+    /// For a spread: how many domains have each count of pods, apart from none.
     levels: BTreeMap<i64, usize>,
-    populated: usize,
+    occupied: usize,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Domain {
-    /// Kept for spreads only.
-    pub nodes: i64,
     pub pods: i64,
     /// The pods here that must be apart from the counted ones.
     pub objectors: i64,
 }
 
+/// The domains that have a node. Spreads that differ only in their pods share one.
+pub(crate) struct Territory<'a> {
+    census: &'a Census,
+    nodes: FxHashMap<Name, i64>,
+}
+
 impl<'a> Tally<'a> {
-    pub fn new(census: &'a Census) -> Self {
-        Self {
-            census,
-            total: 0,
-            domains: FxHashMap::default(),
-            levels: BTreeMap::new(),
-            populated: 0,
-        }
+    pub fn new(census: &'a Census, territory: Option<usize>) -> Self {
+        let (total, domains, levels, occupied) = Default::default();
+        Self { census, territory, total, domains, levels, occupied }
     }
 
     /// The counts in a node's domain, if it has the census's label.
@@ -43,28 +44,46 @@ impl<'a> Tally<'a> {
         Some(self.domains.get(value).copied().unwrap_or_default())
     }
 
-    /// The count in the emptiest domain. Each domain that is missing counts as empty.
-    pub fn lowest(&self, min_domains: usize) -> i64 {
-        let lowest = self.levels.keys().next().filter(|_| self.populated >= min_domains);
-        lowest.copied().unwrap_or(0)
+    /// The count in the emptiest of a territory's domains. Each that is missing counts as empty.
+    pub fn lowest(&self, territory: &Territory<'_>, min_domains: usize) -> i64 {
+        let none_is_empty = self.occupied >= territory.nodes.len().max(min_domains);
+        self.levels.keys().next().filter(|_| none_is_empty).copied().unwrap_or(0)
     }
 
     pub fn change(&mut self, node: &NodeShape, change: impl FnOnce(&mut Domain)) {
         let Some(value) = self.census.domain_of(node) else { return };
         let domain = self.domains.entry(value.clone()).or_default();
-        let before = *domain;
+        let before = domain.pods;
         change(domain);
-        self.total += domain.pods - before.pods;
-        if before.nodes > 0 {
-            self.populated -= 1;
-            match self.levels.get_mut(&before.pods) {
+        self.total += domain.pods - before;
+        if self.territory.is_none() {
+            return;
+        }
+        if before > 0 {
+            self.occupied -= 1;
+            match self.levels.get_mut(&before) {
                 Some(count @ 2..) => *count -= 1,
-                _ => drop(self.levels.remove(&before.pods)),
+                _ => drop(self.levels.remove(&before)),
             }
         }
-        if domain.nodes > 0 {
-            self.populated += 1;
+        if domain.pods > 0 {
+            self.occupied += 1;
             *self.levels.entry(domain.pods).or_default() += 1;
+        }
+    }
+}
+
+impl<'a> Territory<'a> {
+    pub fn new(census: &'a Census) -> Self {
+        Self { census, nodes: FxHashMap::default() }
+    }
+
+    pub fn count(&mut self, node: &NodeShape, step: i64) {
+        let Some(value) = self.census.domain_of(node) else { return };
+        let nodes = self.nodes.entry(value.clone()).or_default();
+        *nodes += step;
+        if *nodes == 0 {
+            self.nodes.remove(value);
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use scaleproof_fit::{Checkpoint, Layout, NodeShape, Resources, Taint, TaintEffect};
 
 use crate::first_fit::FirstFit;
 use crate::{
-    Group, HARD_TAINT, Instance, InstanceState, Node, Pass, Pod, RemovalCriteria, utilization,
+    Group, HARD_TAINT, Instance, InstanceState, Node, Pass, Pod, RemovalCriteria, Settings,
+    Snapshot,
 };
 
 /// A node with its instance and its pods. It has the same number in the layout.
@@ -18,23 +19,33 @@ pub(crate) struct Site<'a> {
     pub(crate) ready: bool,
     /// Whether the node is being removed, or only its object is left.
     pub(crate) leaving: bool,
-    /// The pods that really run here, except finished and expendable ones.
-    pub(crate) residents: Vec<&'a Pod>,
+    /// Every pod that is bound to it.
+    pub(crate) pods: &'a [Pod],
+    settings: &'a Settings,
     /// The pods that the simulation has put here.
     pub(crate) guests: Vec<&'a Pod>,
     /// The share of the node that its residents request.
     pub(crate) utilization: f64,
     /// Whether the simulation may put pods here.
     pub(crate) open: bool,
+    /// Whether any resident would have to move.
+    occupied: bool,
+    was_unneeded: bool,
+    /// Its place among the destinations.
+    rank: Option<usize>,
 }
 
 pub(crate) struct Cluster<'a> {
     pub(crate) sites: Vec<Site<'a>>,
+    /// Empty until [`Cluster::lay_out`].
     pub(crate) layout: Layout<'a>,
+    is_laid_out: bool,
     /// Unfinished pods that have no node and are not being deleted.
     pub(crate) unbound: Vec<&'a Pod>,
+    /// Made with the layout.
     by_name: FxHashMap<&'a str, usize>,
-    by_instance: FxHashMap<&'a str, usize>,
+    /// By group, the site of each of its instances.
+    rosters: Rosters<'a>,
     /// Least likely to be removed first.
     pub(crate) destinations: FirstFit,
 }
@@ -69,46 +80,55 @@ impl Totals {
 
 impl<'a> Cluster<'a> {
     pub(crate) fn new(pass: Pass<'a>, criteria: &RemovalCriteria) -> Self {
-        let (mut sites, by_instance) = join_instances(pass);
-        let mut layout = Layout::new(&pass.snapshot.catalog);
-        let by_name: FxHashMap<&str, usize> = (pass.snapshot.nodes.iter())
-            .map(|node| (&**node.name(), layout.add_node(node.shape.clone())))
-            .collect();
-        let mut unbound = Vec::new();
-        for pod in pass.snapshot.pods.iter().filter(|pod| !pod.finished) {
-            match pod.node.as_deref().map(|name| by_name.get(name)) {
-                Some(Some(&index)) if !pod.is_expendable(pass.settings) => {
-                    layout.bind(index, &pod.tenant);
-                    sites[index].residents.push(pod);
-                }
-                None if pod.deletion_due.is_none() => unbound.push(&**pod),
-                _ => {}
-            }
+        let (members, rosters) = join_instances(pass);
+        let sites = pass.snapshot.nodes.iter().zip(members);
+        let unbound = pass.snapshot.pods.unbound();
+        Self {
+            sites: sites.map(|(node, member)| Site::new(pass, node, member, criteria)).collect(),
+            layout: Layout::new(&pass.snapshot.catalog),
+            is_laid_out: false,
+            unbound: unbound.filter(|pod| !pod.finished && pod.deletion_due.is_none()).collect(),
+            by_name: FxHashMap::default(),
+            rosters,
+            destinations: FirstFit::default(),
         }
-        for site in &mut sites {
-            site.utilization = utilization::of(pass, site);
-        }
-        let mut destinations: Vec<_> =
-            (0..sites.len()).filter(|&index| sites[index].open).collect();
-        destinations.sort_by_cached_key(|&index| {
-            let site = &sites[index];
-            let unneeded = criteria.unneeded_since.contains_key(site.node.name());
-            (unneeded, site.member.is_some(), Reverse((site.load_rank(), index)))
-        });
-        let destinations = FirstFit::new(destinations);
-        Self { sites, layout, unbound, by_name, by_instance, destinations }
     }
 
-    pub(crate) fn index_of_node(&self, name: &str) -> Option<usize> {
+    /// Prepares for placing pods. It visits every pod, so a plan that places none goes without.
+    pub(crate) fn lay_out(&mut self) {
+        if std::mem::replace(&mut self.is_laid_out, true) {
+            return;
+        }
+        for site in &self.sites {
+            let index = self.layout.add_node(site.node.shape.clone());
+            self.by_name.insert(site.node.name(), index);
+            site.residents().for_each(|pod| self.layout.bind(index, &pod.tenant));
+        }
+        let mut open: Vec<_> =
+            (0..self.sites.len()).filter(|&index| self.sites[index].open).collect();
+        open.sort_by_cached_key(|&index| {
+            let site = &self.sites[index];
+            (site.was_unneeded, site.member.is_some(), Reverse((site.load_rank(), index)))
+        });
+        open.iter().enumerate().for_each(|(rank, &index)| self.sites[index].rank = Some(rank));
+        self.destinations = FirstFit::new(open);
+    }
+
+    pub(crate) fn index_of_node(&mut self, name: &str) -> Option<usize> {
+        self.lay_out();
         self.by_name.get(name).copied()
     }
 
-    pub(crate) fn index_of_instance(&self, instance: &Instance) -> Option<usize> {
-        self.by_instance.get(&*instance.id).copied()
+    /// A group's instances, each with the number of its site.
+    pub(crate) fn roster<'g>(
+        &self,
+        group: &'g Group,
+    ) -> impl Iterator<Item = (&'g Instance, Option<usize>)> {
+        group.instances.iter().zip(self.rosters.get(&*group.name).into_iter().flatten().copied())
     }
 
-    pub(crate) fn site_of(&self, instance: &Instance) -> Option<&Site<'a>> {
-        self.index_of_instance(instance).map(|index| &self.sites[index])
+    pub(crate) fn sites_of(&self, group: &Group) -> impl Iterator<Item = &Site<'a>> {
+        self.roster(group).filter_map(|(_, index)| Some(&self.sites[index?]))
     }
 
     pub(crate) fn totals(&self, counted: impl Fn(&Site<'_>) -> bool) -> Totals {
@@ -121,6 +141,7 @@ impl<'a> Cluster<'a> {
 
     /// Puts `pod` on the first open node that it fits.
     pub(crate) fn place(&mut self, pod: &'a Pod) -> Option<usize> {
+        self.lay_out();
         let is_open = |index: usize| self.sites[index].open;
         let index = self.destinations.find(&mut self.layout, &pod.tenant, is_open)?;
         self.host(index, pod);
@@ -140,6 +161,9 @@ impl<'a> Cluster<'a> {
         nodes: &[usize],
         mut moving: Vec<(usize, &'a Pod)>,
     ) -> Move<'a> {
+        self.lay_out();
+        // Only the latest move is ever undone.
+        self.layout.commit();
         let checkpoint = self.layout.checkpoint();
         let known = moving.iter().map(|(_, pod)| self.destinations.save(&pod.tenant)).collect();
         moving.iter().for_each(|&(index, pod)| self.layout.unbind(index, &pod.tenant));
@@ -162,13 +186,51 @@ impl<'a> Cluster<'a> {
     /// Undoes the latest move.
     pub(crate) fn undo(&mut self, Move { hosted, checkpoint, known, were_open, .. }: Move<'a>) {
         self.layout.roll_back(checkpoint);
-        self.destinations.restore(known);
+        let freed =
+            hosted.iter().map(|(host, _)| host).chain(were_open.iter().map(|(index, _)| index));
+        self.destinations.restore(known, freed.filter_map(|&index| self.sites[index].rank));
         hosted.into_iter().for_each(|(host, _)| _ = self.sites[host].guests.pop());
         were_open.into_iter().for_each(|(index, open)| self.sites[index].open = open);
     }
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    fn new(
+        pass: Pass<'a>,
+        node: &'a Arc<Node>,
+        member: Option<Member<'a>>,
+        criteria: &RemovalCriteria,
+    ) -> Self {
+        let marked = node.shape.has_taint(HARD_TAINT);
+        let leaving = member.map_or(marked, |Member { instance, .. }| {
+            instance.state == InstanceState::Terminating
+                || pass.snapshot.actuation.deletions.contains_key(&instance.id)
+        });
+        let (ready, settings) = (node.is_ready(pass.settings), pass.settings);
+        let (pods, load) = pass.snapshot.pods.with_load(node.name(), pass);
+        let ignore_daemons = member.is_some_and(|member| member.ignore_daemons);
+        Self {
+            node,
+            member: member.map(|member| (member.group, member.instance)),
+            ready,
+            leaving,
+            pods,
+            settings,
+            guests: Vec::new(),
+            utilization: load.share_of(&node.shape.allocatable, ignore_daemons, settings),
+            open: ready && !marked && !leaving,
+            occupied: load.occupied,
+            was_unneeded: criteria.unneeded_since.contains_key(node.name()),
+            rank: None,
+        }
+    }
+
+    /// The pods that really run here, except finished and expendable ones.
+    pub(crate) fn residents(&self) -> impl Iterator<Item = &'a Pod> + use<'a> {
+        let settings = self.settings;
+        self.pods.iter().filter(move |pod| pod.resides(settings))
+    }
+
     /// Whether it has the mark of a removal that nothing is known to be carrying out.
     pub(crate) fn is_abandoned(&self) -> bool {
         !self.leaving && self.node.shape.has_taint(HARD_TAINT)
@@ -176,8 +238,7 @@ impl Site<'_> {
 
     /// Orders nodes from empty to full. The bits of a non-negative float sort as it does.
     pub(crate) fn load_rank(&self) -> (bool, u64) {
-        let occupied = self.residents.iter().any(|pod| !pod.belongs_to_node());
-        (occupied, self.utilization.to_bits())
+        (self.occupied, self.utilization.to_bits())
     }
 }
 
@@ -197,38 +258,36 @@ pub(crate) fn size(pod: &Pod) -> (i64, i64) {
     (requests.cpu_milli, requests.memory)
 }
 
-fn join_instances(pass: Pass<'_>) -> (Vec<Site<'_>>, FxHashMap<&str, usize>) {
-    let snapshot = pass.snapshot;
-    let mut members: FxHashMap<&str, _> = (snapshot.groups.iter())
-        .flat_map(|group| group.instances.iter().map(move |i| (&*i.id, (group, i))))
-        .collect();
-    let mut by_instance = FxHashMap::default();
-    for (index, node) in snapshot.nodes.iter().enumerate() {
-        // Removing one of two nodes that claim an instance would end the other's pods undrained.
-        if let Some(id) = node.instance.as_deref()
-            && by_instance.insert(id, index).is_some()
-        {
-            members.remove(id);
+/// The instance behind a node.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    group: &'a Group,
+    instance: &'a Instance,
+    ignore_daemons: bool,
+}
+
+type Rosters<'a> = FxHashMap<&'a str, Vec<Option<usize>>>;
+
+/// Each node's instance, and each instance's node.
+fn join_instances(pass: Pass<'_>) -> (Vec<Option<Member<'_>>>, Rosters<'_>) {
+    let Snapshot { nodes, groups, .. } = pass.snapshot;
+    let mut claims = FxHashMap::with_capacity_and_hasher(nodes.len(), FxBuildHasher);
+    for (index, node) in nodes.iter().enumerate() {
+        if let Some(id) = node.instance.as_deref() {
+            claims.entry(id).and_modify(|claim| *claim = (index, false)).or_insert((index, true));
         }
     }
-    let sites = snapshot.nodes.iter().map(|node| {
-        let member = node.instance.as_deref().and_then(|id| members.get(id).copied());
-        let marked = node.shape.has_taint(HARD_TAINT);
-        let leaving = member.map_or(marked, |(_, instance)| {
-            instance.state == InstanceState::Terminating
-                || snapshot.actuation.deletions.contains_key(&instance.id)
+    let mut members = vec![None; nodes.len()];
+    let rosters = groups.iter().map(|group| {
+        let ignore_daemons = group.ignores_daemon_utilization(pass.settings);
+        let roster = group.instances.iter().map(|instance| {
+            let &(index, is_sole) = claims.get(&*instance.id)?;
+            // Removing one of two nodes that claim an instance would end the other's pods undrained.
+            members[index] = is_sole.then_some(Member { group, instance, ignore_daemons });
+            Some(index)
         });
-        let ready = node.is_ready(pass.settings);
-        Site {
-            node,
-            member,
-            ready,
-            leaving,
-            residents: Vec::new(),
-            guests: Vec::new(),
-            utilization: 0.0,
-            open: ready && !marked && !leaving,
-        }
+        (&*group.name, roster.collect())
     });
-    (sites.collect(), by_instance)
+    let rosters = rosters.collect();
+    (members, rosters)
 }

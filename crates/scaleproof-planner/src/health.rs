@@ -79,7 +79,7 @@ impl Health {
 
 pub(crate) fn assess(pass: Pass<'_>, cluster: &Cluster<'_>, memory: &Memory) -> Status {
     let groups = pass.snapshot.groups.iter().map(|group| {
-        let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
+        let sites = cluster.sites_of(group);
         (group.name.clone(), Health::of(sites, memory, pass.settings))
     });
     let totals = cluster.totals(|site| !site.leaving);
@@ -101,14 +101,14 @@ pub(crate) fn add_activity(
 ) {
     for (group, supply) in pass.snapshot.groups.iter().zip(supply) {
         let growing = supply.upcoming > 0 || plan.grows(&group.name);
-        let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
+        let sites = cluster.sites_of(group);
         let unneeded = &memory.criteria.unneeded_since;
-        let absent = group.count(|i| i.state.is_live() && cluster.site_of(i).is_none());
+        let absent =
+            cluster.roster(group).filter(|(i, site)| i.state.is_live() && site.is_none()).count();
         let overdue = plan.unjoined.iter().filter(|unjoined| unjoined.group == group.name).count();
         let health = plan.status.groups.entry(group.name.clone()).or_default();
         health.long_unregistered = overdue;
-        health.unregistered =
-            (absent as usize + group.placeholders() as usize).saturating_sub(overdue);
+        health.unregistered = (absent + group.placeholders() as usize).saturating_sub(overdue);
         health.growing = growing;
         health.candidates = sites.filter(|site| unneeded.contains_key(site.node.name())).count();
         health.backoff = memory.backoffs.cause(&group.name, pass.now);

@@ -1,8 +1,7 @@
 //! Capacity between the order and a ready node: placeholders, and instances that have not joined.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use scaleproof_fit::Name;
 
 use crate::cluster::Cluster;
@@ -27,7 +26,7 @@ pub(crate) struct LaunchHistory {
     whole_at: Option<Timestamp>,
     shortfall: Option<OpenShortfall>,
     /// Each live instance with the time since which its node is awaited.
-    instances: BTreeMap<Name, Option<Timestamp>>,
+    instances: FxHashMap<Name, Option<Timestamp>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -151,11 +150,16 @@ impl LaunchHistory {
         group: &Group,
         cluster: &Cluster<'_>,
     ) -> Arrivals {
-        let before = std::mem::take(&mut self.instances);
+        let fresh = FxHashMap::with_capacity_and_hasher(group.instances.len(), FxBuildHasher);
+        let before = std::mem::replace(&mut self.instances, fresh);
         let mut arrivals = Arrivals::default();
         let in_time = |since: &Timestamp| pass.now <= after(*since, pass.settings.provision_time);
-        for instance in group.instances.iter().filter(|instance| instance.state.is_live()) {
-            let (site, known) = (cluster.site_of(instance), before.get(&instance.id).copied());
+        for (instance, site) in cluster.roster(group).filter(|(each, _)| each.state.is_live()) {
+            let site = site.map(|index| &cluster.sites[index]);
+            let known = site
+                .is_none_or(|site| !site.ready)
+                .then(|| before.get(&instance.id).copied())
+                .flatten();
             let awaited = match site {
                 Some(site) if site.ready => None,
                 // Past its time, a node that never became ready is an unready node like any other.

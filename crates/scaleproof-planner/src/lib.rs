@@ -16,8 +16,10 @@ mod memory;
 mod objects;
 mod owned_groups;
 mod plan;
+mod pods;
 mod protection;
 mod reasons;
+mod room;
 mod scale_down;
 mod scale_up;
 mod settings;
@@ -43,6 +45,7 @@ pub use plan::{
     GiveUp, GroupCreation, Marks, Plan, ProtectionLift, Removal, RemovedNode, ScaleUp, Unjoined,
     UnneededCount,
 };
+pub use pods::Pods;
 pub use reasons::{Blocker, ClusterLimit, Refusal, Shortfall, Stay, Wait};
 pub use scale_down::criteria::{Headroom, RemovalCriteria, Unneeded, UnneededNode};
 pub use scale_down::drain::{Disposition, DrainRules};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 use scaleproof_fit::Name;
 
 use crate::backoff::Backoffs;
@@ -23,7 +24,7 @@ pub struct Memory {
     /// What each group's real nodes were last seen to be like.
     pub(crate) samples: BTreeMap<Name, Sample>,
     /// For each pending pod, the group whose upcoming nodes it was last counted on.
-    pub(crate) promises: BTreeMap<Name, Name>,
+    pub(crate) promises: FxHashMap<Name, Name>,
     /// For each node with the hard taint and no removal in flight, since when that is so.
     pub(crate) abandoned_since: BTreeMap<Name, Timestamp>,
     /// For each guarded group, since when no decrease has been in flight.
@@ -48,9 +49,11 @@ impl Memory {
 
     /// Whether a node's instance has launched, and the node is still expected to become ready.
     pub(crate) fn awaits(&self, site: &Site<'_>) -> bool {
-        site.member.is_some_and(|(group, instance)| {
-            self.launches.get(&group.name).is_some_and(|history| history.awaits(&instance.id))
-        })
+        // It is asked of every node, and a ready one never is.
+        !site.ready
+            && site.member.is_some_and(|(group, instance)| {
+                self.launches.get(&group.name).is_some_and(|history| history.awaits(&instance.id))
+            })
     }
 
     /// Backoffs are kept: a created group that failed is deleted, and must not come straight back.

@@ -82,9 +82,12 @@ pub struct Pod {
 /// The object that keeps a pod in existence.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Controller {
-    pub(crate) kind: Name,
-    namespace: Name,
-    name: Name,
+    /// Its kind.
+    pub kind: Name,
+    /// Its namespace.
+    pub namespace: Name,
+    /// Its name.
+    pub name: Name,
 }
 
 /// A pod disruption budget.
@@ -204,9 +207,9 @@ impl Pod {
         self.node.as_ref()
     }
 
-    /// The kind of its controller.
-    pub fn controller_kind(&self) -> Option<&str> {
-        self.controller.as_ref().map(|controller| &*controller.kind)
+    /// What keeps it in existence.
+    pub fn controller(&self) -> Option<&Controller> {
+        self.controller.as_ref()
     }
 
     /// Whether the pod exists for its node's sake, and so never moves to another.
@@ -224,6 +227,11 @@ impl Pod {
         let grace = Duration::from_secs(self.grace_seconds.into());
         let margin = grace.saturating_add(settings.settling_time());
         self.deletion_due.is_some_and(|due| after(due, margin) < now)
+    }
+
+    /// Whether it counts as being on its node.
+    pub(crate) fn resides(&self, settings: &Settings) -> bool {
+        !self.finished && !self.is_expendable(settings)
     }
 
     pub(crate) fn is_expendable(&self, settings: &Settings) -> bool {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use scaleproof_fit::Name;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{Cooldown, Fate, Setback, Shortfall, Status, Stay, Wait};
 
@@ -38,9 +39,11 @@ pub struct Plan {
     /// How many nodes are unneeded.
     pub unneeded: UnneededCount,
     /// Why each node that is not in `removals` stays.
-    pub staying: BTreeMap<Name, Stay>,
+    #[serde(serialize_with = "in_order")]
+    pub staying: FxHashMap<Name, Stay>,
     /// What each pod without a node is waiting for.
-    pub waiting: BTreeMap<Name, Wait>,
+    #[serde(serialize_with = "in_order")]
+    pub waiting: FxHashMap<Name, Wait>,
     /// What removing each node that was asked about would mean for each of its pods.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub explained: BTreeMap<Name, BTreeMap<Name, Fate>>,
@@ -172,4 +175,11 @@ impl Removal {
     pub fn drains(&self) -> bool {
         self.nodes.iter().any(|node| !node.pods.is_empty())
     }
+}
+
+fn in_order<S: Serializer>(
+    map: &FxHashMap<Name, impl Serialize>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    BTreeMap::from_iter(map).serialize(out)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use scaleproof_fit::{Catalog, Name};
 
-use crate::{ActuationStatus, Budget, Controller, DaemonSet, Group, Machine, Node, Pod};
+use crate::{ActuationStatus, Budget, Controller, DaemonSet, Group, Machine, Node, Pods};
 
 /// The cluster and the cloud as last seen. The order of each list breaks ties, so keep it stable.
 #[derive(Debug, Clone, Default)]
@@ -23,7 +23,7 @@ pub struct Snapshot {
     /// Every node, managed or not.
     pub nodes: Vec<Arc<Node>>,
     /// Every pod.
-    pub pods: Vec<Arc<Pod>>,
+    pub pods: Arc<Pods>,
     /// The objects that own and protect pods.
     pub workloads: Workloads,
     /// Namespaces and storage.

@@ -2,31 +2,75 @@
 
 use scaleproof_fit::Resources;
 
-use crate::Pass;
 use crate::cluster::Site;
 use crate::objects::GPU;
+use crate::{Pass, Pod, Settings};
 
-/// The larger of the requested shares of cpu and memory, or the share of GPUs if the node has any.
-pub(crate) fn of(pass: Pass<'_>, site: &Site<'_>) -> f64 {
-    let ignore_daemons =
-        site.member.is_some_and(|(group, _)| group.ignores_daemon_utilization(pass.settings));
-    let (mut requested, mut available) =
-        (Resources::default(), site.node.shape.allocatable.clone());
-    for pod in site.residents.iter().filter(|pod| !pod.is_stuck(pass.settings, pass.now)) {
-        let requests = &pod.tenant.shape.requests;
-        if (ignore_daemons && pod.is_daemon())
-            || (pass.settings.ignore_mirror_utilization && pod.mirror)
-        {
-            available.subtract(requests);
-        } else {
-            requested.add(requests);
+/// What a node's pods add up to.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Load {
+    /// By whether they are daemon pods, and by whether they are mirror pods.
+    requested: [[Resources; 2]; 2],
+    /// Whether any would have to move.
+    pub(crate) occupied: bool,
+    lowest_priority: Option<i32>,
+    has_deleted: bool,
+}
+
+impl Load {
+    pub(crate) fn of<'a>(
+        pods: impl Iterator<Item = &'a Pod>,
+        takes_room: impl Fn(&Pod) -> bool,
+    ) -> Self {
+        let mut load = Self::default();
+        for pod in pods {
+            if takes_room(pod) {
+                let class =
+                    &mut load.requested[usize::from(pod.is_daemon())][usize::from(pod.mirror)];
+                class.add(&pod.tenant.shape.requests);
+            }
+            load.occupied |= !pod.belongs_to_node();
+            load.lowest_priority = load.lowest_priority.into_iter().chain(pod.priority).min();
+            load.has_deleted |= pod.deletion_due.is_some();
+        }
+        load
+    }
+
+    /// The rule: finished and expendable pods do not count, and stuck ones take no room.
+    pub(crate) fn counted(pods: &[Pod], pass: Pass<'_>) -> Self {
+        let residents = pods.iter().filter(|pod| pod.resides(pass.settings));
+        Self::of(residents, |pod| !pod.is_stuck(pass.settings, pass.now))
+    }
+
+    /// Whether that rule, at any time, would leave out none of the pods that this is the sum of.
+    pub(crate) fn is_all_counted(&self, settings: &Settings) -> bool {
+        !self.has_deleted
+            && self.lowest_priority.is_none_or(|lowest| lowest >= settings.expendable_below)
+    }
+
+    /// The larger of the requested shares of cpu and memory, or the share of GPUs if the node has any.
+    pub(crate) fn share_of(
+        &self,
+        allocatable: &Resources,
+        ignore_daemons: bool,
+        settings: &Settings,
+    ) -> f64 {
+        let share_of = |amount: fn(&Resources) -> i64| {
+            let (mut requested, mut available) = (0i64, amount(allocatable));
+            for (daemon, mirror) in [(false, false), (false, true), (true, false), (true, true)] {
+                let part = amount(&self.requested[usize::from(daemon)][usize::from(mirror)]);
+                match (daemon && ignore_daemons) || (mirror && settings.ignore_mirror_utilization) {
+                    true => available = available.saturating_sub(part),
+                    false => requested = requested.saturating_add(part),
+                }
+            }
+            share(requested, available)
+        };
+        match allocatable.other_amount(GPU) {
+            1.. => share_of(|all| all.other_amount(GPU)),
+            _ => share_of(|all| all.cpu_milli).max(share_of(|all| all.memory)),
         }
     }
-    if has_gpus(site) {
-        return share(requested.other_amount(GPU), available.other_amount(GPU));
-    }
-    let (cpu, memory) = shares(&requested, &available);
-    cpu.max(memory)
 }
 
 pub(crate) fn has_gpus(site: &Site<'_>) -> bool {

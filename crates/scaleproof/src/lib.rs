@@ -19,6 +19,8 @@
 //! ```
 
 mod backend;
+#[cfg(target_os = "linux")]
+mod bench;
 mod call_kind;
 mod capability;
 pub mod cli;

@@ -95,6 +95,7 @@ impl Source {
         let options = serde_saphyr::options! {
             with_snippet: false,
             strict_booleans: true,
+            non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
             duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
             budget: serde_saphyr::budget! { max_nodes: most, max_events: 2 * most, max_documents: most },
         };

@@ -55,6 +55,13 @@ impl Timing {
         }
     }
 
+    /// Production settings in real time, with this long for the subject to start.
+    pub fn uncompressed(profile: &Profile, start_up: Duration) -> Self {
+        let mut timing = Self::new(profile, ClockKind::Paused);
+        timing.lags.insert(Lag::StartUp, start_up);
+        Self { clock: ClockKind::Wall, ..timing }
+    }
+
     /// The value that the subject is given for a timer.
     pub fn timer(&self, timer: Timer) -> Duration {
         self.shrink(timer, self.settings.timer(timer))

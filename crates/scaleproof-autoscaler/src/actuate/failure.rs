@@ -38,6 +38,13 @@ impl Failure {
         matches!(self, Self::Outdated(_) | Self::NewPod(_) | Self::Blocked(..))
     }
 
+    pub(super) fn is_denial(&self) -> bool {
+        match self {
+            Self::Kube(error) => has_status(error, http::StatusCode::FORBIDDEN),
+            _ => matches!(self, Self::Cloud(CloudError::Denied(_))),
+        }
+    }
+
     pub(super) fn error_type(&self) -> Option<ErrorType> {
         match self {
             Self::Cloud(_) => Some(ErrorType::CloudProviderError),

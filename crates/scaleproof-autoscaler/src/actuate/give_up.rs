@@ -30,18 +30,22 @@ pub(super) async fn give_up(context: &Context, planned: &GiveUp) -> Result<(), F
             info!(group = %group.name, from = group.desired, to = desired, ?planned.reason, "giving up placeholders");
             return Ok(context.cloud.set_desired(&group.name, desired).await?);
         }
-        let denials = [
-            context.cloud.pacer.denied_since(Action::SetInstanceProtection),
-            context.guards.denied_since(),
-        ];
-        if denials.into_iter().flatten().any(|ago| ago < context.settings.lost_call_time()) {
+        if context.guards.was_denied(&group.name, context.settings.lost_call_time()) {
             return Err(Failure::Unprotectable);
         }
-        // Recorded first, so that a crash cannot leave protection that nobody will lift.
-        context.guards.record(&group.name, &exposed).await?;
-        context.cloud.set_protection(&group.name, &exposed, true).await?;
+        let protected = protect(context, &group.name, &exposed).await;
+        if protected.as_ref().is_err_and(Failure::is_denial) {
+            context.guards.note_denial(&group.name);
+        }
+        protected?;
     }
     Err(Failure::Unguarded)
+}
+
+async fn protect(context: &Context, group: &Name, instances: &[Name]) -> Result<(), Failure> {
+    // Recorded first, so that a crash cannot leave protection that nobody will lift.
+    context.guards.record(group, instances).await?;
+    Ok(context.cloud.set_protection(group, instances, true).await?)
 }
 
 pub(super) async fn lift_protection(

@@ -25,23 +25,31 @@ const SCANS_AFTER_DENIAL: u32 = 30;
 pub(crate) struct Guards {
     api: Api<ConfigMap>,
     group_of: Arc<Mutex<BTreeMap<Name, Name>>>,
-    /// When the last call for it was refused, if it was.
-    denied: Arc<Mutex<Option<Instant>>>,
+    /// Whether the last call for it was refused.
+    is_denied: Arc<Mutex<bool>>,
+    /// When each group's instances last could not be protected for want of a permission.
+    denials: Arc<Mutex<BTreeMap<Name, Instant>>>,
 }
 
 impl Guards {
     pub(crate) fn new(client: &Client, namespace: &str) -> Self {
         let api = Api::namespaced(client.clone(), namespace);
-        Self { api, group_of: Arc::default(), denied: Arc::default() }
+        Self { api, group_of: Arc::default(), is_denied: Arc::default(), denials: Arc::default() }
     }
 
-    pub(super) fn denied_since(&self) -> Option<Duration> {
-        self.denied.lock().map(|denied| denied.elapsed())
+    pub(super) fn note_denial(&self, group: &Name) {
+        self.denials.lock().insert(group.clone(), Instant::now());
+    }
+
+    pub(super) fn was_denied(&self, group: &Name, within: Duration) -> bool {
+        let mut denials = self.denials.lock();
+        denials.retain(|_, denied| denied.elapsed() < within);
+        denials.contains_key(group)
     }
 
     /// What to tell an operator whose role leaves the record out, as Cluster Autoscaler's does.
     pub(super) fn lack(&self) -> Option<String> {
-        self.denied_since().map(|_| {
+        self.is_denied.lock().then(|| {
             format!(
                 "RBAC denies get or patch on the ConfigMap {CONFIG_MAP}, so capacity that fails to \
                  launch stays on order, since lowering it could end a busy node"
@@ -52,7 +60,7 @@ impl Guards {
     fn noted<T>(&self, result: kube::Result<T>) -> kube::Result<T> {
         let is_denied =
             result.as_ref().is_err_and(|error| has_status(error, StatusCode::FORBIDDEN));
-        *self.denied.lock() = is_denied.then(Instant::now);
+        *self.is_denied.lock() = is_denied;
         result
     }
 
@@ -61,7 +69,7 @@ impl Guards {
         let stored = loop {
             let scans = match self.noted(self.api.get_opt(CONFIG_MAP).await) {
                 Ok(map) => break map.and_then(|map| map.data).unwrap_or_default(),
-                Err(_) if self.denied_since().is_some() => SCANS_AFTER_DENIAL,
+                Err(_) if *self.is_denied.lock() => SCANS_AFTER_DENIAL,
                 Err(error) => {
                     warn!(%error, "cannot read the ConfigMap {CONFIG_MAP}");
                     1

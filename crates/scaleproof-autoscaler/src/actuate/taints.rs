@@ -7,12 +7,15 @@ use kube::{Api, ResourceExt};
 use scaleproof_fit::{Interner, Name};
 use scaleproof_planner::{HARD_TAINT, Node, RemovedNode, SOFT_TAINT};
 use serde_json::json;
+use tracing::warn;
 
 use super::failure::{Failure, has_status};
 use super::{Context, concurrently};
+use crate::report::About;
 
 const ATTEMPTS_ON_CONFLICT: u32 = 5;
-/// On a node that the autoscaler itself has cordoned, so that it lifts no one else's cordon.
+/// On a node that the autoscaler itself has cordoned, so that it lifts no one else's cordon. Its
+/// value is the hard taint's, so one that outlives its taint means nothing.
 const OWN_CORDON: &str = "scaleproof.dev/cordoned";
 
 /// Puts the hard taint on a node, provided that the live object still agrees with the decision.
@@ -103,24 +106,43 @@ async fn edit(
         let before = node.spec.as_ref().and_then(|spec| spec.taints.as_deref()).unwrap_or_default();
         let mut taints = before.to_vec();
         change(&node, &mut taints)?;
-        let marked = taints.iter().any(|taint| taint.key == HARD_TAINT);
-        let cordoned = node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true));
-        let cordon = match node.annotations().contains_key(OWN_CORDON) {
-            true => (!marked).then_some(false),
-            false => (marked && !cordoned && context.options.cordon_node_before_terminating)
-                .then_some(true),
+        let hard = |taints: &[Taint]| {
+            taints.iter().find(|t| t.key == HARD_TAINT).map(|t| t.value.clone().unwrap_or_default())
         };
+        let (old_mark, new_mark) = (hard(before), hard(&taints));
+        let cordoned = node.spec.as_ref().is_some_and(|spec| spec.unschedulable == Some(true));
         if taints == before {
             return Ok(true);
         }
         whole.data["spec"]["taints"] = json!(taints);
-        if let Some(cordon) = cordon {
-            whole.data["spec"]["unschedulable"] = cordon.into();
-            whole.annotations_mut().remove(OWN_CORDON);
-            whole.annotations_mut().extend(cordon.then(|| (OWN_CORDON.into(), "true".into())));
+        let mut keeps_cordon = false;
+        if new_mark != old_mark {
+            let is_own = whole
+                .annotations_mut()
+                .remove(OWN_CORDON)
+                .is_some_and(|mark| Some(mark) == old_mark);
+            match new_mark {
+                Some(mark) if !cordoned && context.options.cordon_node_before_terminating => {
+                    whole.data["spec"]["unschedulable"] = true.into();
+                    whole.annotations_mut().insert(OWN_CORDON.into(), mark);
+                }
+                None if is_own => whole.data["spec"]["unschedulable"] = false.into(),
+                None => keeps_cordon = cordoned,
+                Some(_) => {}
+            }
         }
         // It fails if anyone has written since the read.
         match nodes.replace(name, &PostParams::default(), &whole).await {
+            Ok(_) if keeps_cordon => {
+                let message = "its taint is lifted; it stays cordoned, which someone else did";
+                warn!(node = name, "{message}");
+                context.events.warning(
+                    About::Node(name.into()),
+                    "ClusterAutoscalerCleanup",
+                    message,
+                );
+                return Ok(true);
+            }
             Ok(_) => return Ok(true),
             Err(error) if has_status(&error, StatusCode::NOT_FOUND) => return Ok(false),
             Err(error)

@@ -12,7 +12,8 @@ use super::{Action, Cloud, CloudError, Selection};
 use crate::options::Bounds;
 
 const GROUPS_PER_PAGE: i32 = 100;
-const NAMES_PER_CALL: usize = 50;
+/// AWS takes as many names as a page may hold.
+const NAMES_PER_CALL: usize = 100;
 
 /// A group, with the parts of its description that the planner has no use for.
 pub(crate) struct Described {
@@ -41,8 +42,13 @@ pub(crate) enum Placement {
 
 impl Cloud {
     /// Every group that the flags select, in order of name.
-    pub(crate) async fn managed_groups(&self) -> Result<Vec<Described>, CloudError> {
-        let request = || self.autoscaling.describe_auto_scaling_groups();
+    pub(crate) async fn managed_groups(
+        &self,
+        with_instances: bool,
+    ) -> Result<Vec<Described>, CloudError> {
+        let only_if_not = (!with_instances).then_some(false);
+        let request =
+            || self.autoscaling.describe_auto_scaling_groups().set_include_instances(only_if_not);
         let names: Vec<_> = self.selection.named.keys().cloned().collect();
         let by_name = names
             .chunks(NAMES_PER_CALL)

@@ -1,6 +1,6 @@
 //! The way that every AWS call takes: at a bounded rate, after any backoff, and through the fence.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -27,8 +27,8 @@ struct State {
     paid_at: Instant,
     /// The actions whose last calls were throttled or lost: how many in a row, and the next try.
     troubled: BTreeMap<Action, (u32, Instant)>,
-    /// The actions whose last call was denied, and when.
-    denied: BTreeMap<Action, Instant>,
+    /// The actions whose last call was denied.
+    denied: BTreeSet<Action>,
 }
 
 impl Pacer {
@@ -98,13 +98,8 @@ impl Pacer {
         wait_until(turn).await;
     }
 
-    /// How long ago the action was denied, if its last call was.
-    pub(crate) fn denied_since(&self, action: Action) -> Option<Duration> {
-        self.state.lock().denied.get(&action).map(Instant::elapsed)
-    }
-
     pub(crate) fn missing_permissions(&self) -> Vec<String> {
-        self.state.lock().denied.keys().map(|action| action.lack()).collect()
+        self.state.lock().denied.iter().map(|action| action.lack()).collect()
     }
 
     async fn send<T, E: Into<CloudError>>(
@@ -124,7 +119,7 @@ impl Pacer {
                 let next_try = now + backoff::pause(failures, self.scan_interval);
                 state.troubled.insert(action, (failures, next_try));
             }
-            Err(CloudError::Denied(_)) => drop(state.denied.insert(action, now)),
+            Err(CloudError::Denied(_)) => drop(state.denied.insert(action)),
             _ => drop(state.denied.remove(&action)),
         }
         result

@@ -15,6 +15,7 @@ use aws_smithy_runtime_api::client::http::{
 };
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use parking_lot::Mutex;
+use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing::{Level, error};
@@ -24,19 +25,26 @@ use tracing_subscriber::prelude::*;
 use super::Outcome;
 use crate::options::{LogFormat, Service};
 use crate::report::{Monitor, listen, serve};
-use crate::{Connections, Options, Planner, operate};
+use crate::{Aside, Connections, Options, Planner, operate};
 
 const DEBUG_FROM_VERBOSITY: u32 = 5;
+/// Longer than any watch lasts.
+const LONGEST_SILENCE: Duration = Duration::from_secs(280);
 
 pub(super) fn main(options: Options) -> ExitCode {
     start_log(&options.service);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let outcome = runtime.map_err(Into::into).and_then(|runtime| {
-        let outcome = runtime.block_on(run(options));
-        runtime.shutdown_background();
-        outcome
-    });
+    let outcome = in_runtimes(options);
     outcome.inspect_err(|error| error!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// The loop and the watches share a thread, so that a plan can borrow the caches. What must answer
+/// on time has another.
+fn in_runtimes(options: Options) -> Outcome {
+    let main = Builder::new_current_thread().enable_all().build()?;
+    let aside = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let outcome = main.block_on(run(options, aside.handle()));
+    [main, aside].into_iter().for_each(Runtime::shutdown_background);
+    outcome
 }
 
 /// Libraries log only their warnings: at lower levels they print requests and credentials' ids.
@@ -53,23 +61,27 @@ fn start_log(flags: &Service) {
     }
 }
 
-async fn run(options: Options) -> Outcome {
+async fn run(options: Options, aside: &Handle) -> Outcome {
     let stop = CancellationToken::new();
     for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::quit()] {
         let (mut signals, stop) = (signal(kind)?, stop.clone());
         tokio::spawn(async move { signals.recv().await.map(|()| stop.cancel()) });
     }
-    let listener = listen(&options.service.address).await;
+    let address = options.service.address.clone();
+    let listener = aside.spawn(async move { listen(&address).await }).await?;
     let listener = listener.map_err(|error| format!("cannot listen on --address: {error}"))?;
     let monitor = Arc::new(Monitor::new(&options));
-    tokio::spawn(serve(listener, monitor.clone()));
-    match stop.run_until_cancelled(connect(&options)).await {
-        Some(connections) => Ok(operate(options, connections?, Planner, monitor, stop).await?),
+    aside.spawn(serve(listener, monitor.clone()));
+    match stop.run_until_cancelled(connect(&options, aside)).await {
+        Some(connected) => {
+            let (connections, aside) = connected?;
+            Ok(operate(options, connections, Some(aside), Planner, monitor, stop).await?)
+        }
         None => Ok(()),
     }
 }
 
-async fn connect(options: &Options) -> Outcome<Connections> {
+async fn connect(options: &Options, aside: &Handle) -> Outcome<(Connections, Aside)> {
     let mut kube = match options.kubeconfig.as_ref().filter(|path| !path.is_empty()) {
         Some(path) => {
             let file = Kubeconfig::read_from(path)?;
@@ -79,14 +91,19 @@ async fn connect(options: &Options) -> Outcome<Connections> {
     };
     // A refused eviction is a 429, which the drain retries at its own pace.
     kube.default_retry = false;
-    Ok(Connections {
+    kube.read_timeout = Some(LONGEST_SILENCE);
+    let config = kube.clone();
+    let aside =
+        Aside { runtime: aside.clone(), kube: aside.spawn(async { config.try_into() }).await?? };
+    let connections = Connections {
         kube: kube.try_into()?,
         aws: aws_config::defaults(BehaviorVersion::latest())
             .http_client(http_client())
             .load()
             .await,
         started_at: jiff::Timestamp::now(),
-    })
+    };
+    Ok((connections, aside))
 }
 
 /// Follows `HTTPS_PROXY` and `NO_PROXY`. Each set of timeouts has one pool of connections.

@@ -116,6 +116,12 @@ impl CloudDump {
             "Groups with weighted capacity are not managed",
             "Their nodes are left as they are",
         );
+        if groups.is_empty() {
+            gaps.add(
+                "No group of the dump is managed",
+                "Check the flags, and the region and account of the dump",
+            );
+        }
         if selection.is_none() && groups.len() > 1 {
             gaps.add(
                 format!(
@@ -126,6 +132,12 @@ impl CloudDump {
             );
         }
         Ok(groups)
+    }
+
+    /// The instances of every group, managed or not.
+    pub(super) fn instances(&self) -> impl Iterator<Item = &str> {
+        let groups = self.groups.iter().flat_map(BTreeMap::values);
+        groups.flat_map(AutoScalingGroup::instances).filter_map(|instance| instance.instance_id())
     }
 
     pub(super) fn creatable(&self, options: &Options, gaps: &mut Gaps) -> Vec<Machine> {

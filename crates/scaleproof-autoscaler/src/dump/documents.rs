@@ -72,6 +72,8 @@ fn yaml(text: &str, dump: &mut Dump) -> Result<(), Fault> {
     let options = serde_saphyr::options! {
         with_snippet: false,
         strict_booleans: true,
+        // kubectl leaves a short commit id such as 1234e567 unquoted.
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
         budget: serde_saphyr::budget! {
             max_nodes: most, max_events: most, max_total_scalar_bytes: most, max_depth: MOST_DEPTH,
         },

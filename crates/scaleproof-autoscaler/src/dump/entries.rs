@@ -6,7 +6,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::Node;
+use k8s_openapi::api::core::v1::{Node, Pod};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{
     DeserializeSeed, Deserializer, Error, IgnoredAny, IntoDeserializer, MapAccess, SeqAccess,
@@ -188,7 +188,7 @@ impl<'de, A: MapAccess<'de>> EachKind for Shelver<'_, 'de, A> {
         // Other projects have kinds called Node and Job too.
         let is_this = |_: &mut _| self.of.1 == K::kind(&()) && self.of.0 == K::api_version(&());
         let Some(fields) = self.fields.take_if(is_this) else { return };
-        self.result = K::deserialize(MapAccessDeserializer::new(fields)).and_then(|object| {
+        self.result = K::read_slim(fields).and_then(|object| {
             if object.meta().name.is_none() {
                 return Err(Error::custom(format_args!(
                     "a {} has no name; the file may have been cut short",
@@ -207,13 +207,19 @@ impl<'de, A: MapAccess<'de>> EachKind for Shelver<'_, 'de, A> {
     }
 }
 
-/// When a node last reported. One that never has would be taken for unready and of no size.
+/// When a node last reported. Without its status a node would be taken for unready and of no size,
+/// and a pod for one that no scheduler has seen.
 fn last_report(object: &dyn std::any::Any) -> Result<Option<Timestamp>, String> {
+    let cause = "has no status; the file was cut short, or tidied by a tool";
+    if let Some(pod @ Pod { status: None, .. }) = object.downcast_ref() {
+        return Err(format!(
+            "the pod {} {cause}",
+            pod.metadata.name.as_deref().unwrap_or_default()
+        ));
+    }
     let Some(node) = object.downcast_ref::<Node>() else { return Ok(None) };
     let name = node.metadata.name.as_deref().unwrap_or_default();
-    let status = node.status.as_ref().ok_or_else(|| {
-        format!("the node {name} has no status; the file was cut short, or tidied by a tool")
-    })?;
+    let status = node.status.as_ref().ok_or_else(|| format!("the node {name} {cause}"))?;
     let conditions = status.conditions.iter().flatten();
     Ok(conditions.filter_map(|condition| Some(condition.last_heartbeat_time.as_ref()?.0)).max())
 }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use rustc_hash::FxHashMap;
 use scaleproof_fit::{Catalog, Name};
 use scaleproof_planner::{Blocker, Expander, Fate, Plan, Pod, Refusal, Snapshot, Stay, Wait};
 
@@ -54,7 +55,7 @@ impl Gaps {
         options: &Options,
         outlook: &mut Outlook,
     ) {
-        self.of_scope(snapshot);
+        self.of_scope(dump, snapshot);
         let lacking = self.of_kinds(dump, snapshot);
         if options.expander.contains(&Expander::Priority)
             && dump.objects.priorities(&options.namespace).is_none()
@@ -64,28 +65,33 @@ impl Gaps {
                 "Add `kubectl get configmap cluster-autoscaler-priority-expander -o json` from the autoscaler's namespace",
             );
         }
-        if !dump.has("PodDisruptionBudget")
-            && outlook.removals.iter().any(|going| !going.pods.is_empty())
-        {
+        let has_budgets = dump.has("PodDisruptionBudget");
+        let rests_on_budgets = outlook.removals.iter().any(|going| !going.pods.is_empty())
+            || plan
+                .staying
+                .values()
+                .any(|stay| matches!(stay, Stay::Blocked { by: Blocker::SystemPod, .. }))
+            || plan.explained.values().flatten().any(|(_, fate)| {
+                matches!(fate, Fate::MovesTo(_) | Fate::Blocks(Blocker::SystemPod))
+            });
+        if rests_on_budgets && !has_budgets {
             self.add(
-                "The dump has no disruption budget, and any that the cluster has could keep a node that is listed for removal",
-                "Add `kubectl get poddisruptionbudgets -A -o json`, unless there is none",
+                "The dump has no disruption budget, and one could keep a pod that is shown to move, or free one in kube-system",
+                "Add `kubectl get --raw /apis/policy/v1/poddisruptionbudgets`",
             );
         }
 
         let undecided = |pod: &Name, blocker: Option<&Blocker>| {
-            let Lack { owner, other } = lacking.get(pod)?;
             let kind = match blocker {
-                Some(Blocker::MissingController) => (*owner)?,
+                Some(Blocker::MissingController) => lacking.get(pod)?.owner?,
+                Some(Blocker::SystemPod) if !has_budgets => "PodDisruptionBudget",
                 Some(_) => return None,
-                None => (*other)?,
+                None => lacking.get(pod)?.other?,
             };
-            Some(Why {
-                reason: "undecided",
-                message: format!(
-                    "undecided: the pod {pod} depends on a {kind}, and the dump has none"
-                ),
-            })
+            let message = format!(
+                "undecided: the pod {pod} depends on a {kind}, and the dump has none for it"
+            );
+            Some(Why { reason: "undecided", message })
         };
         for verdict in &mut outlook.staying {
             let why = match plan.staying.get(&verdict.node) {
@@ -120,7 +126,7 @@ impl Gaps {
     }
 
     /// Signs that the parts of the dump do not cover the same cluster at the same time.
-    fn of_scope(&mut self, snapshot: &Snapshot) {
+    fn of_scope(&mut self, dump: &Dump, snapshot: &Snapshot) {
         let nodes: BTreeSet<_> = snapshot.nodes.iter().map(|node| node.name()).collect();
         let hosts: BTreeSet<_> = snapshot.pods.iter().filter_map(|pod| pod.node()).collect();
         self.about(
@@ -138,6 +144,32 @@ impl Gaps {
             "Instances have no node in the dump, and are taken to be joining",
             "Check that both dumps are of one cluster, and of the same time",
         );
+        let listed: BTreeSet<_> = dump.cloud.instances().collect();
+        let is_stray = |id: &Name| id.starts_with("i-") && !listed.contains(&**id);
+        self.about(
+            snapshot
+                .nodes
+                .iter()
+                .filter(|node| node.instance.as_ref().is_some_and(is_stray))
+                .map(|node| node.name()),
+            "Nodes are instances that no group of the dump lists",
+            "Describe their groups too, unless they have none",
+        );
+        let mut short: FxHashMap<_, _> = snapshot
+            .workloads
+            .controllers
+            .iter()
+            .filter_map(|(set, size)| Some((set, (*size)?)))
+            .collect();
+        for owner in snapshot.pods.iter().filter_map(Pod::controller) {
+            short.entry(owner).and_modify(|missing| *missing = missing.saturating_sub(1));
+        }
+        let short = short.into_iter().filter(|(_, missing)| *missing > 0);
+        self.about(
+            BTreeSet::from_iter(short.map(|(set, _)| format!("{}/{}", set.namespace, set.name))),
+            "Replica sets ask for more pods than the dump has, so nodes may look emptier than they are",
+            "Save all pods, with no selector",
+        );
         let namespaces: BTreeSet<_> =
             snapshot.pods.iter().map(|pod| &pod.tenant.identity.namespace).collect();
         if namespaces.len() == 1 {
@@ -152,8 +184,14 @@ impl Gaps {
     /// Returns what each affected pod lacks.
     fn of_kinds<'a>(&mut self, dump: &Dump, snapshot: &'a Snapshot) -> BTreeMap<&'a Name, Lack> {
         let (mut lacking, mut kinds) = (BTreeMap::new(), BTreeSet::new());
-        for pod in &snapshot.pods {
-            let lack = Lack::of(pod, dump, &snapshot.catalog);
+        let owners = snapshot
+            .workloads
+            .controllers
+            .keys()
+            .map(|each| (&*each.kind, &*each.namespace))
+            .collect();
+        for pod in snapshot.pods.iter() {
+            let lack = Lack::of(pod, dump, &snapshot.catalog, &owners);
             if lack.owner.or(lack.other).is_some() {
                 kinds.extend(lack.owner.into_iter().chain(lack.other));
                 lacking.insert(&pod.id, lack);
@@ -168,7 +206,7 @@ impl Gaps {
         if !kinds.is_empty() {
             self.add(
                 format!(
-                    "Pods depend on kinds that the dump has none of: {}",
+                    "Pods depend on kinds that the dump lacks: {}",
                     Vec::from_iter(kinds).join(", ")
                 ),
                 remedy,
@@ -197,20 +235,22 @@ impl Gaps {
 
 /// The kinds that a pod refers to, and that the dump has none of.
 struct Lack {
+    /// In the pod's namespace.
     owner: Option<&'static str>,
     /// One that decides where it can run.
     other: Option<&'static str>,
 }
 
 impl Lack {
-    fn of(pod: &Pod, dump: &Dump, catalog: &Catalog) -> Self {
+    fn of(pod: &Pod, dump: &Dump, catalog: &Catalog, owners: &BTreeSet<(&str, &str)>) -> Self {
         let shape = &pod.tenant.shape;
         let others = catalog.lacks(shape).into_iter();
         let mut others = others.chain(shape.selects_namespaces().then_some("Namespace"));
         Self {
-            owner: OWNERS
-                .into_iter()
-                .find(|kind| pod.controller_kind() == Some(kind) && !dump.has(kind)),
+            owner: pod
+                .controller()
+                .filter(|owner| !owners.contains(&(&*owner.kind, &*owner.namespace)))
+                .and_then(|owner| OWNERS.into_iter().find(|kind| *kind == &*owner.kind)),
             other: others.find(|kind| !dump.has(kind)),
         }
     }

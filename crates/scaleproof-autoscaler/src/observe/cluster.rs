@@ -78,6 +78,10 @@ impl ClusterCache {
         Ok(self.shared.objects.lock().snapshot(groups, &self.namespace))
     }
 
+    pub(crate) fn has_unbound_pod(&self) -> bool {
+        self.shared.objects.lock().has_unbound_pod()
+    }
+
     pub(crate) fn node(&self, name: &Name) -> Option<Arc<Node>> {
         self.shared.objects.lock().node(name)
     }

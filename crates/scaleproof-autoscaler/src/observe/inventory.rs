@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use scaleproof_fit::Name;
-use scaleproof_planner::{EksTraits, Group, Launch, Machine, Settings, Sizing};
+use scaleproof_planner::{EksTraits, Group, Instance, Launch, Machine, Settings, Sizing};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -21,6 +21,8 @@ const UNKNOWN_FOR_SCANS: u32 = 6;
 /// How long a scan waits to hear of a new group, without which it could choose the wrong one. It
 /// bounds a network wait, so it does not shrink with the scan interval.
 const FIRST_ANSWER: Duration = Duration::from_secs(30);
+/// While nothing happens, instances are read only this often. They are nearly all of a description.
+const INSTANCES_FOR_SCANS: u32 = 6;
 /// More would use up the AWS calls that scans and actions need.
 const LOOKUPS_AT_ONCE: usize = 16;
 
@@ -34,6 +36,8 @@ pub(crate) struct Inventory {
     open: BTreeSet<Question>,
     lookups: JoinSet<Answer>,
     turns: Arc<Semaphore>,
+    /// Each group's desired capacity and instances, and when those were read.
+    rosters: (BTreeMap<Name, (u32, Vec<Instance>)>, Instant),
     placement: Option<Placement>,
     reported_weighted: BTreeSet<Name>,
 }
@@ -66,14 +70,15 @@ impl Inventory {
             open: BTreeSet::new(),
             lookups: JoinSet::new(),
             turns: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)),
+            rosters: (BTreeMap::new(), Instant::now()),
             placement: None,
             reported_weighted: BTreeSet::new(),
         }
     }
 
     /// Describes the managed groups afresh.
-    pub(crate) async fn groups(&mut self) -> Result<Vec<Group>, CloudError> {
-        let mut described = self.cloud.managed_groups().await?;
+    pub(crate) async fn groups(&mut self, is_at_rest: bool) -> Result<Vec<Group>, CloudError> {
+        let mut described = self.describe(is_at_rest).await?;
         described.retain(|Described { group, weighted, .. }| {
             if *weighted && self.reported_weighted.insert(group.name.clone()) {
                 warn!(group = %group.name, "not managing a group whose capacity is weighted");
@@ -113,6 +118,29 @@ impl Inventory {
     /// Where a managed group launches, or last did: that group may have been deleted since.
     pub(crate) fn placement(&self) -> Option<&Placement> {
         self.placement.as_ref()
+    }
+
+    /// At rest, groups whose desired capacities are unchanged are taken to have the same instances.
+    async fn describe(&mut self, is_at_rest: bool) -> Result<Vec<Described>, CloudError> {
+        let (rosters, read_at) = &self.rosters;
+        if is_at_rest && read_at.elapsed() < self.scan_interval.saturating_mul(INSTANCES_FOR_SCANS)
+        {
+            let mut described = self.cloud.managed_groups(false).await?;
+            let complete = |Described { group, .. }: &mut Described| {
+                let roster =
+                    rosters.get(&group.name).filter(|(desired, _)| *desired == group.desired);
+                roster.map(|(_, instances)| group.instances = instances.clone()).is_some()
+            };
+            if described.iter_mut().all(complete) {
+                return Ok(described);
+            }
+        }
+        let (read_at, described) = (Instant::now(), self.cloud.managed_groups(true).await?);
+        let groups = described.iter().map(|Described { group, .. }| group);
+        let rosters =
+            groups.map(|group| (group.name.clone(), (group.desired, group.instances.clone())));
+        self.rosters = (rosters.collect(), read_at);
+        Ok(described)
     }
 
     fn sizing(&self, source: &MachineSource) -> Sizing {

@@ -4,6 +4,8 @@ mod cluster;
 mod inventory;
 mod objects;
 mod priorities;
+mod shelf;
+mod slim;
 mod watch;
 
 pub(crate) use self::cluster::{ClusterCache, Stale};

@@ -1,6 +1,5 @@
 //! Kubernetes objects in compact form, whether they come from watches or from a dump.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use k8s_openapi::api::apps::v1 as apps;
@@ -11,35 +10,31 @@ use k8s_openapi::api::storage::v1 as storage;
 use kube::Resource;
 use scaleproof_fit::{AttachLimits, Catalog, Claim, Interner, Labels, Name, StorageClass, Volume};
 use scaleproof_planner::{
-    Budget, Controller, DaemonSet, Group, Node, Pod, Settings, Snapshot, Workloads,
+    Budget, Controller, DaemonSet, Group, Node, Pod, Pods, Settings, Snapshot, Workloads,
 };
 use serde::de::DeserializeOwned;
 
 use super::priorities::{self, Priorities};
+use super::shelf::{Shelf, Sorted};
+use super::slim::Slimmable;
 
-/// The objects of one kind, by namespace and name.
-pub(crate) type Shelf<T> = BTreeMap<(Name, Name), Arc<T>>;
 /// An owner of pods, with its size if that matters.
 type Owner = (Controller, Option<i32>);
 
 /// A kind that decisions depend on.
 pub(crate) trait Kept:
-    Resource<DynamicType = ()> + Clone + DeserializeOwned + Send + 'static
+    Resource<DynamicType = ()> + Clone + DeserializeOwned + Slimmable + Send + 'static
 {
     type Compact: Send + Sync;
+    type Shelf: Shelf<Self::Compact>;
 
     fn reduce(&self, interner: &mut Interner) -> Self::Compact;
 
-    fn shelf(objects: &mut Objects) -> &mut Shelf<Self::Compact>;
+    fn shelf(objects: &mut Objects) -> &mut Self::Shelf;
 
     /// Whether the object is a reason to plan before the next scan is due.
     fn is_urgent(_: &Self::Compact, _: &Settings) -> bool {
         false
-    }
-
-    fn key(&self) -> (Name, Name) {
-        let text = |text: &Option<String>| Name::from(text.as_deref().unwrap_or_default());
-        (text(&self.meta().namespace), text(&self.meta().name))
     }
 }
 
@@ -48,12 +43,17 @@ pub(crate) trait EachKind {
     fn visit<K: Kept>(&mut self);
 }
 
+macro_rules! shelf {
+    ($compact:ty) => { Sorted<$compact> };
+    ($compact:ty, $shelf:ty) => { $shelf };
+}
+
 macro_rules! kinds {
-    ($($field:ident: $kind:ty => $compact:ty = $reduce:expr $(, urgent if $urgent:expr)?;)*) => {
+    ($($field:ident: $kind:ty => $compact:ty $(, on $shelf:ty)? = $reduce:expr $(, urgent if $urgent:expr)?;)*) => {
         #[derive(Default)]
         pub(crate) struct Objects {
             pub(super) interner: Interner,
-            $($field: Shelf<$compact>,)*
+            $($field: <$kind as Kept>::Shelf,)*
         }
 
         impl Objects {
@@ -64,13 +64,14 @@ macro_rules! kinds {
 
         $(impl Kept for $kind {
             type Compact = $compact;
+            type Shelf = shelf!($compact $(, $shelf)?);
 
             fn reduce(&self, interner: &mut Interner) -> $compact {
                 let reduce: fn(&Self, &mut Interner) -> $compact = $reduce;
                 reduce(self, interner)
             }
 
-            fn shelf(objects: &mut Objects) -> &mut Shelf<$compact> {
+            fn shelf(objects: &mut Objects) -> &mut Self::Shelf {
                 &mut objects.$field
             }
 
@@ -83,7 +84,7 @@ macro_rules! kinds {
 
 kinds! {
     nodes: core::Node => Node = Node::new;
-    pods: core::Pod => Pod = Pod::new, urgent if Pod::needs_node;
+    pods: core::Pod => Pod, on Arc<Pods> = Pod::new, urgent if Pod::needs_node;
     budgets: policy::PodDisruptionBudget => Budget = Budget::new;
     daemon_sets: apps::DaemonSet => DaemonSet = DaemonSet::new;
     replica_sets: apps::ReplicaSet => Owner =
@@ -102,13 +103,14 @@ kinds! {
 }
 
 impl Objects {
-    /// Adds or replaces an object. Returns it as it is kept, and as it was before.
-    pub(crate) fn put<K: Kept>(
-        &mut self,
-        object: &K,
-    ) -> (Arc<K::Compact>, Option<Arc<K::Compact>>) {
-        let compact = Arc::new(object.reduce(&mut self.interner));
-        (compact.clone(), K::shelf(self).insert(object.key(), compact))
+    /// Adds or replaces an object.
+    pub(crate) fn put<K: Kept>(&mut self, object: &K) {
+        let compact = object.reduce(&mut self.interner);
+        K::shelf(self).put(object.meta(), compact);
+    }
+
+    pub(super) fn has_unbound_pod(&self) -> bool {
+        self.pods.unbound().next().is_some()
     }
 
     pub(super) fn node(&self, name: &Name) -> Option<Arc<Node>> {
@@ -128,7 +130,7 @@ impl Objects {
         Snapshot {
             groups,
             nodes: contents(&self.nodes),
-            pods: contents(&self.pods),
+            pods: self.pods.clone(),
             workloads: self.workloads(),
             catalog: Catalog {
                 namespaces: by_name(&self.namespaces),
@@ -156,11 +158,11 @@ impl Objects {
     }
 }
 
-fn contents<T>(shelf: &Shelf<T>) -> Vec<Arc<T>> {
+fn contents<T>(shelf: &Sorted<T>) -> Vec<Arc<T>> {
     shelf.values().cloned().collect()
 }
 
-fn by_name<T, M: FromIterator<(Name, Arc<T>)>>(shelf: &Shelf<T>) -> M {
+fn by_name<T, M: FromIterator<(Name, Arc<T>)>>(shelf: &Sorted<T>) -> M {
     shelf.iter().map(|((_, name), object)| (name.clone(), object.clone())).collect()
 }
 

@@ -16,8 +16,10 @@ use tracing::warn;
 
 use super::Kept;
 use super::cluster::Shared;
-use super::objects::Shelf;
+use super::shelf::Shelf;
+use super::slim::Slim;
 use crate::backoff;
+use crate::fence::LONGEST_CALL;
 
 const PAGE: u32 = 500;
 /// A connection can die without a sign. The server is asked to end each watch after this long, and
@@ -25,8 +27,6 @@ const PAGE: u32 = 500;
 const SHORT_WATCH: Duration = Duration::from_secs(60);
 const LONG_WATCH: Duration = Duration::from_secs(240);
 const OVERTIME: Duration = Duration::from_secs(15);
-/// Longer than the minute after which the API server gives up a request.
-const LONGEST_CALL: Duration = Duration::from_secs(90);
 
 pub(super) struct Watch {
     client: Client,
@@ -87,16 +87,16 @@ impl Watch {
 
     /// A new listing replaces the old only once it is complete.
     async fn list<K: Kept>(&mut self) -> Result<(), Broken> {
-        let mut listing = Shelf::<K::Compact>::new();
+        let mut listing = K::Shelf::default();
         let mut parameters = ListParams::default().limit(PAGE);
         parameters.field_selector = self.fields.clone();
         loop {
-            let page = self.client.request::<ObjectList<K>>(self.request.list(&parameters)?);
+            let page = self.client.request::<ObjectList<Slim<K>>>(self.request.list(&parameters)?);
             let ObjectList { metadata, items, .. } = timeout(LONGEST_CALL, page).await??;
             let mut objects = self.shared.objects.lock();
-            let entries =
-                items.iter().map(|item| (item.key(), item.reduce(&mut objects.interner).into()));
-            listing.extend(entries);
+            for Slim(item) in items {
+                listing.put(item.meta(), item.reduce(&mut objects.interner));
+            }
             parameters.continue_token = metadata.continue_.filter(|token| !token.is_empty());
             if parameters.continue_token.is_none() {
                 *K::shelf(&mut objects) = listing;
@@ -112,8 +112,9 @@ impl Watch {
             if matches!(&*K::plural(&()), "pods" | "nodes") { SHORT_WATCH } else { LONG_WATCH };
         let mut parameters = WatchParams::default().timeout(lasts.as_secs() as u32);
         parameters.field_selector = self.fields.clone();
-        let events = self.client.request_events::<K>(self.request.watch(&parameters, version)?);
-        let mut events = pin!(timeout(LONGEST_CALL, events).await??);
+        let events =
+            self.client.request_events::<Slim<K>>(self.request.watch(&parameters, version)?);
+        let mut events = pin!(events.await?);
 
         let (opened, scan_interval) = (Instant::now(), self.shared.settings.scan_interval);
         let dead = opened + lasts + OVERTIME;
@@ -132,20 +133,22 @@ impl Watch {
         Ok(())
     }
 
-    fn apply<K: Kept>(&mut self, event: WatchEvent<K>) -> kube::Result<()> {
+    fn apply<K: Kept>(&mut self, event: WatchEvent<Slim<K>>) -> kube::Result<()> {
         let Shared { objects, urgent, settings, .. } = &*self.shared;
         self.version = match event {
-            WatchEvent::Added(mut object) | WatchEvent::Modified(mut object) => {
-                let (now, before) = objects.lock().put(&object);
-                if K::is_urgent(&now, settings)
-                    && !before.is_some_and(|b| K::is_urgent(&b, settings))
-                {
+            WatchEvent::Added(Slim(mut object)) | WatchEvent::Modified(Slim(mut object)) => {
+                let mut objects = objects.lock();
+                let (compact, is_urgent) =
+                    (object.reduce(&mut objects.interner), |c| K::is_urgent(c, settings));
+                let shelf = K::shelf(&mut objects);
+                if is_urgent(&compact) && !shelf.get(object.meta()).is_some_and(is_urgent) {
                     urgent.notify_one();
                 }
+                shelf.put(object.meta(), compact);
                 object.meta_mut().resource_version.take()
             }
-            WatchEvent::Deleted(mut object) => {
-                K::shelf(&mut objects.lock()).remove(&object.key());
+            WatchEvent::Deleted(Slim(mut object)) => {
+                K::shelf(&mut objects.lock()).remove(object.meta());
                 object.meta_mut().resource_version.take()
             }
             WatchEvent::Bookmark(bookmark) => Some(bookmark.metadata.resource_version),

@@ -101,13 +101,16 @@ const FLAGS: &[(&str, &[(&str, Treatment)])] = &[
         &[("leader-elect-resource-namespace", Accepted)],
     ),
     (
+        "An instance that never joined is always terminated, and replaced at its group's minimum",
+        &[("force-delete-unregistered-nodes", AcceptedSwitch)],
+    ),
+    (
         "It changes no decision on AWS",
         &[
             ("async-node-groups", AcceptedSwitch),
             ("bulk-mig-instances-listing-enabled", AcceptedSwitch),
             ("clusterapi-cloud-config-authoritative", AcceptedSwitch),
             ("force-delete-failed-nodes", AcceptedSwitch),
-            ("force-delete-unregistered-nodes", AcceptedSwitch),
             ("gce-concurrent-refreshes", Accepted),
             ("gce-expander-ephemeral-storage-support", AcceptedSwitch),
             ("gce-mig-instances-min-refresh-wait-time", Accepted),
@@ -148,12 +151,12 @@ const FLAGS: &[(&str, &[(&str, Treatment)])] = &[
         ],
     ),
     (
-        "Only the scheduler's default filters are evaluated, and resource claims are not",
-        &[
-            ("enable-dynamic-resource-allocation", Only("false")),
-            ("feature-gates", Only("")),
-            ("scheduler-config-file", Only("")),
-        ],
+        "Only the scheduler's default filters are evaluated",
+        &[("feature-gates", Only("")), ("scheduler-config-file", Only(""))],
+    ),
+    (
+        "Resource claims are not evaluated, though Cluster Autoscaler 1.36 always evaluates them",
+        &[("enable-dynamic-resource-allocation", Only("false"))],
     ),
     ("There is no limit on GPUs", &[("gpu-total", Only(""))]),
     ("Pods are evicted together, and daemon pods last", &[("drain-priority-config", Only(""))]),

@@ -10,6 +10,7 @@ const INTRODUCTION: &str = "\
 
 `scaleproof-autoscaler flags` writes this page. It covers Cluster Autoscaler 1.26 to 1.36, whose flags are written as in
 Go: `--flag=false`, `--flag value`, `10m0s`. A flag that is given twice has its last value, unless it may be repeated.
+A negative duration or count is refused.
 
 | Status | Meaning |
 |---|---|

@@ -16,7 +16,7 @@ pub(crate) struct Service {
     /// The health check fails after this long without a good loop
     #[arg(long, value_name = "DURATION", default_value = "15m", value_parser = positive_duration)]
     pub(crate) max_failing_time: Duration,
-    /// The health check allows this long for the first good loop
+    /// The health check allows this long for the first good loop, or as long as either of those if longer
     #[arg(long, value_name = "DURATION", default_value = "20m", value_parser = positive_duration)]
     pub(crate) max_startup_time: Duration,
     /// Add metrics for each group

@@ -26,7 +26,8 @@ impl FromStr for Bounds {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.split_once(':').map(|(min, max)| (min.parse(), max.parse())) {
+        let size = |text: &str| text.parse::<u64>().map(|size| size.try_into().unwrap_or(u32::MAX));
+        match text.split_once(':').map(|(min, max)| (size(min), size(max))) {
             Some((Ok(min), Ok(max))) if min <= max => Ok(Self { min, max }),
             Some((Ok(_), Ok(_))) => Err("the minimum is above the maximum"),
             _ => Err("expected MIN:MAX in whole numbers"),
@@ -95,8 +96,8 @@ pub(super) fn positive_duration(text: &str) -> Result<Duration, String> {
 
 pub(super) fn share(text: &str) -> Result<f64, &'static str> {
     (text.parse().ok())
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("expected a number from 0 to 1")
+        .filter(|share: &f64| share.is_finite() && *share >= 0.0)
+        .ok_or("expected a share such as 0.5")
 }
 
 pub(super) fn expander(text: &str) -> Result<Expander, &'static str> {

@@ -205,12 +205,14 @@ fn counted(count: impl ToString, noun: &str) -> String {
     }
 }
 
-fn pod_verdicts<'a, T: ToString>(reasons: &'a BTreeMap<Name, T>) -> Vec<PodVerdict>
+fn pod_verdicts<'a, T: ToString + 'a>(
+    reasons: impl IntoIterator<Item = (&'a Name, &'a T)>,
+) -> Vec<PodVerdict>
 where
     &'a T: Into<&'static str>,
 {
-    reasons
-        .iter()
+    BTreeMap::from_iter(reasons)
+        .into_iter()
         .map(|(pod, reason)| PodVerdict { pod: pod.clone(), why: Why::of(reason) })
         .collect()
 }

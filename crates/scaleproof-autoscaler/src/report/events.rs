@@ -94,11 +94,12 @@ impl Events {
                 if *setback == Setback::TimedOut { "ScaleUpTimedOut" } else { "ScaleUpFailed" };
             self.warning(About::Status(group.clone()), reason, format_args!("{group}: {setback}"));
         }
-        let unbound = snapshot.pods.iter().filter(|pod| pod.node().is_none());
-        for pod in unbound.take_while(|_| self.queue.capacity() > RESERVE) {
+        for pod in snapshot.pods.unbound().take_while(|_| self.queue.capacity() > RESERVE) {
             let (reason, wait) = match plan.waiting.get(&pod.id) {
                 Some(wait @ Wait::ScaleUp(_)) => ("TriggeredScaleUp", wait),
-                Some(wait @ Wait::NoGroup(_)) => ("NotTriggerScaleUp", wait),
+                Some(wait @ (Wait::NoGroup(_) | Wait::Unevaluated(_))) => {
+                    ("NotTriggerScaleUp", wait)
+                }
                 _ => continue,
             };
             self.normal(About::Pod { id: pod.id.clone(), uid: pod.uid.clone() }, reason, wait);

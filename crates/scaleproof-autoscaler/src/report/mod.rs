@@ -43,6 +43,7 @@ fn limits_reached(plan: &Plan) -> Vec<ClusterLimit> {
     let mut lists: Vec<_> = (plan.waiting.values())
         .filter_map(|wait| if let Wait::NoGroup(refusals) = wait { Some(refusals) } else { None })
         .collect();
+    lists.sort_unstable_by_key(|list| Arc::as_ptr(list));
     lists.dedup_by(|a, b| Arc::ptr_eq(a, b));
     let is_reached = |limit: &ClusterLimit| {
         lists.iter().flat_map(|list| list.values()).any(|r| *r == Refusal::ClusterMaximum(*limit))

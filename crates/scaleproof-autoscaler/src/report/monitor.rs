@@ -85,9 +85,9 @@ impl Monitor {
     pub(super) fn ailment(&self) -> Option<String> {
         let (latest, limits) = (self.latest.lock(), &self.limits);
         let (any, good) = latest.pulse?;
+        let first = limits.max_startup_time.max(limits.max_inactivity).max(limits.max_failing_time);
         let (what, limit) = match &latest.scan {
-            None => (good.elapsed() > limits.max_startup_time)
-                .then_some(("good loop", limits.max_startup_time))?,
+            None => (good.elapsed() > first).then_some(("good loop", first))?,
             Some(_) if any.elapsed() > limits.max_inactivity => ("loop", limits.max_inactivity),
             Some(_) if good.elapsed() > limits.max_failing_time => {
                 ("good loop", limits.max_failing_time)

@@ -67,6 +67,21 @@ fn a_watch_that_has_died_without_a_sign_is_replaced() {
 }
 
 #[test]
+fn a_call_that_is_never_answered_does_not_hold_a_drain_for_good() {
+    let steps = r#"
+        Given the groups:
+          | name    | nodes | busy |
+          | general | 2     | 1    |
+        And the workloads:
+          | name | cpu  | on        |
+          | web  | 100m | general-2 |
+        And the gate will hold one evict call
+        When the autoscaler starts
+        Then node "general-2" is removed"#;
+    assert_eq!(run(&with_flags(&[]), steps).verdict, Verdict::Passed);
+}
+
+#[test]
 fn a_pending_pod_does_not_wait_for_the_next_scan() {
     let steps = r#"
         Given the groups:

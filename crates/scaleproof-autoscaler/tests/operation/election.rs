@@ -139,3 +139,20 @@ fn a_clean_shutdown_lifts_its_taint_and_hands_over_at_once() {
     assert!(since("DELETE /api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status"));
     assert!(!succession.report.log.contains("abandoned"), "{}", succession.report.log);
 }
+
+#[test]
+fn a_role_without_the_lease_ends_the_start() {
+    let subject = runner(|wiring| {
+        let kube = Calls::default().tap(wiring.kube.clone(), |_, _| Treatment::Refuse(403));
+        let life = scaleproof_autoscaler::run(
+            options(&wiring, &["--leader-elect"]),
+            connections(&wiring, kube),
+        );
+        async { life.await.unwrap_err().to_string() }
+    });
+    let verdict = run(&subject, DRAIN).verdict;
+    assert!(
+        matches!(&verdict, Verdict::Inconclusive(why) if why.contains("RBAC denies the Lease")),
+        "{verdict:?}"
+    );
+}

@@ -76,6 +76,10 @@ fn in_any_arrangement_of_objects() {
                 json!({"kind": format!("{kind}List"), "apiVersion": v, "items": items}).to_string()
             }),
         ),
+        (
+            "with a label that looks like a huge number",
+            dump("cluster.yaml").replace("component: apiserver", "component: 1234e567"),
+        ),
         ("twice over", dump("cluster.json").repeat(2)),
         ("with unknown kinds and fields", strangers),
     ] {

@@ -80,3 +80,49 @@ fn missing_instances_are_awaited_until_activities_say_otherwise() {
         "{table}"
     );
 }
+
+#[test]
+fn so_is_what_only_its_traces_show() {
+    let without = |unwanted: fn(&serde_json::Value) -> bool, flags| {
+        plan_cluster(cluster(|items| items.retain(|item| !unwanted(item))), flags).unwrap()
+    };
+    let table =
+        without(|item| item["kind"] == "Pod" && item["metadata"]["labels"]["app"] == "queue", "");
+    assert!(table.contains(
+        "more pods than the dump has, so nodes may look emptier than they are: default/queue"
+    ));
+    let table = without(
+        |item| item["kind"] == "ReplicaSet" && item["metadata"]["namespace"] == "default",
+        "",
+    );
+    assert!(
+        table.contains("depends on a ReplicaSet") && !table.contains("does not exist"),
+        "{table}"
+    );
+    let table = without(
+        |item| item["kind"] == "PodDisruptionBudget",
+        "--nodes=9:12:general --explain general-6",
+    );
+    assert!(table.contains("no disruption budget"), "{table}");
+
+    let mut groups = json("groups.json");
+    groups["AutoScalingGroups"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|group| group["AutoScalingGroupName"] != "batch");
+    assert!(
+        plan_groups(groups.to_string()).unwrap().contains("no group of the dump lists: batch-1")
+    );
+    let table = plan(
+        "--cluster cluster.json --groups groups.json --node-group-auto-discovery=asg:tag=typo",
+        "",
+    );
+    assert!(table.unwrap().contains("No group of the dump is managed"));
+}
+
+#[test]
+fn an_empty_list_that_names_its_kind_closes_a_gap() {
+    let none = r#"{"kind":"PodDisruptionBudgetList","apiVersion":"policy/v1","items":[]}"#;
+    let without = cluster(|items| items.retain(|item| item["kind"] != "PodDisruptionBudget"));
+    assert!(plan_cluster(without + none, "").unwrap().ends_with(" 0 gaps\n"));
+}

@@ -31,6 +31,7 @@ pub(super) fn select<'a>(
     memory: &Memory,
     plan: &mut Plan,
 ) -> Vec<Candidate<'a>> {
+    plan.staying.reserve(cluster.sites.len());
     for site in cluster.sites.iter().filter(|site| site.member.is_none()) {
         plan.staying.insert(site.node.name().clone(), Stay::Unmanaged);
     }
@@ -41,10 +42,8 @@ pub(super) fn select<'a>(
         let thresholds = [false, true].map(|gpus| group.utilization_threshold(gpus, pass.settings));
         let mut members = Vec::new();
         let mut first_staying = None;
-        for instance in &group.instances {
-            let Some(index) = cluster.index_of_instance(instance) else {
-                continue;
-            };
+        for (instance, index) in cluster.roster(group) {
+            let Some(index) = index else { continue };
             let site = &cluster.sites[index];
             let threshold = thresholds[usize::from(utilization::has_gpus(site))];
             let stay = unavailable(pass, site, memory)

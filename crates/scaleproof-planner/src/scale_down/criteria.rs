@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 use scaleproof_fit::Name;
 
 use crate::time::after;
@@ -14,7 +15,7 @@ use crate::{Node, Stay};
 #[derive(Debug, Clone, Default)]
 pub struct RemovalCriteria {
     /// For each unneeded node, the first update of its present unbroken run.
-    pub unneeded_since: BTreeMap<Name, Timestamp>,
+    pub unneeded_since: FxHashMap<Name, Timestamp>,
     unneeded: Vec<Unneeded>,
     headroom: Headroom,
 }

@@ -2,11 +2,11 @@
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
-use scaleproof_fit::Taint;
+use scaleproof_fit::{SelectorIndex, Taint};
 
 use crate::cluster::hard_taint;
 use crate::time::after;
-use crate::{Blocker, Pod, Settings, Workloads};
+use crate::{Blocker, Budget, Pod, Settings, Workloads};
 
 const BUILT_IN_CONTROLLERS: [&str; 4] =
     ["ReplicaSet", "ReplicationController", "StatefulSet", "Job"];
@@ -27,7 +27,7 @@ pub enum Disposition {
 /// The drain rules at one moment, with what is left of each disruption budget.
 pub struct DrainRules<'a> {
     workloads: &'a Workloads,
-    budgets_by_namespace: FxHashMap<&'a str, Vec<usize>>,
+    budgets_by_namespace: FxHashMap<&'a str, SelectorIndex<'a>>,
     allowances: Vec<i32>,
     settings: &'a Settings,
     hard_taint: Taint,
@@ -37,9 +37,11 @@ pub struct DrainRules<'a> {
 impl<'a> DrainRules<'a> {
     /// The rules as they stand at `now`.
     pub fn new(workloads: &'a Workloads, settings: &'a Settings, now: Timestamp) -> Self {
-        let mut budgets_by_namespace = FxHashMap::<_, Vec<_>>::default();
+        let mut budgets_by_namespace = FxHashMap::<_, SelectorIndex>::default();
         for (index, budget) in workloads.budgets.iter().enumerate() {
-            budgets_by_namespace.entry(&*budget.namespace).or_default().push(index);
+            if let Some(selector) = &budget.selector {
+                budgets_by_namespace.entry(&*budget.namespace).or_default().add(selector, index);
+            }
         }
         Self {
             workloads,
@@ -125,12 +127,18 @@ impl<'a> DrainRules<'a> {
         }
     }
 
-    fn budgets_of(&self, pod: &Pod) -> impl Iterator<Item = usize> {
-        let in_namespace =
-            self.budgets_by_namespace.get(&*pod.tenant.identity.namespace).into_iter().flatten();
-        in_namespace.copied().filter(|&index| {
-            let selector = self.workloads.budgets[index].selector.as_ref();
-            selector.is_some_and(|selector| selector.matches(&pod.tenant.identity.labels))
-        })
+    fn budgets_of<'s>(&'s self, pod: &'s Pod) -> impl Iterator<Item = usize> + 's {
+        let identity = &pod.tenant.identity;
+        let covers = move |index: &usize| {
+            let Budget { namespace, selector, .. } = &*self.workloads.budgets[*index];
+            *namespace == identity.namespace
+                && selector.as_ref().is_some_and(|s| s.matches(&identity.labels))
+        };
+        let indexed = move || {
+            let in_namespace = self.budgets_by_namespace.get(&*identity.namespace).into_iter();
+            in_namespace.flat_map(|budgets| budgets.candidates(&identity.labels)).filter(covers)
+        };
+        debug_assert_eq!(indexed().count(), (0..self.allowances.len()).filter(covers).count());
+        indexed()
     }
 }

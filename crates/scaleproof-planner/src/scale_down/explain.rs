@@ -43,15 +43,14 @@ pub(super) fn if_asked<'a>(
     let (mut moving, mut guests) = (Vec::new(), Vec::new());
     for &index in nodes {
         let site = &cluster.sites[index];
-        let evicted = site.residents.iter().filter(|p| rules.disposition(p) == Disposition::Evict);
-        moving.extend(evicted.map(|&pod| (index, pod)));
+        let evicted = site.residents().filter(|p| rules.disposition(p) == Disposition::Evict);
+        moving.extend(evicted.map(|pod| (index, pod)));
         guests.extend(site.guests.iter().map(|&pod| (index, pod)));
     }
     let moved = cluster.vacate(nodes, [moving, guests].concat());
     for index in asked {
         let node = name(cluster, index);
-        let own = pass.snapshot.pods.iter().filter(|pod| pod.node.as_ref() == Some(&node));
-        let own = own.map(|pod| (&**pod, rules.disposition(pod)));
+        let own = cluster.sites[index].pods.iter().map(|pod| (pod, rules.disposition(pod)));
         let guests = cluster.sites[index].guests.iter().map(|&pod| (pod, Disposition::Evict));
         let pods: Vec<_> = own.chain(guests).collect();
         let fates = pods.into_iter().map(|(pod, disposition)| {

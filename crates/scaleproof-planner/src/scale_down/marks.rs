@@ -20,7 +20,8 @@ pub(super) fn reconcile(
                 let since = abandoned_before.get(name).copied().unwrap_or(pass.now);
                 memory.abandoned_since.insert(name.clone(), since);
                 // A drained node's terminate may be on its way, and would end any pod let in now.
-                let undrained = (site.residents.iter())
+                let undrained = site
+                    .residents()
                     .any(|pod| !pod.belongs_to_node() && pod.deletion_due.is_none());
                 if undrained || after(since, pass.settings.lost_call_time()) <= pass.now {
                     marks.lift_hard.push(name.clone());

@@ -46,7 +46,7 @@ fn headroom(pass: Pass<'_>, cluster: &Cluster<'_>, plan: &Plan) -> Headroom {
     let instances = pass.snapshot.groups.iter().map(|group| {
         let unjoined = plan.unjoined.iter().filter(|u| u.group == group.name).count();
         let surplus = group.surplus(&pass.snapshot.actuation) as usize;
-        let sites = group.instances.iter().filter_map(|instance| cluster.site_of(instance));
+        let sites = cluster.sites_of(group);
         let abandoned = sites.filter(|site| site.is_abandoned()).count();
         (group.name.clone(), surplus.saturating_sub(unjoined + abandoned))
     });

@@ -14,6 +14,9 @@ pub(super) fn simulate<'a>(
     cluster: &mut Cluster<'a>,
     plan: &mut Plan,
 ) -> Vec<Unneeded> {
+    if candidates.is_empty() && pass.explain.is_empty() {
+        return Vec::new();
+    }
     let mut rules = DrainRules::new(&pass.snapshot.workloads, pass.settings, pass.now);
     let mut unneeded = Vec::new();
     for candidate in candidates {
@@ -58,7 +61,7 @@ fn vacate<'a>(
         let site = &cluster.sites[index];
         let name = site.node.name();
         let mut pods = Vec::new();
-        for &pod in &site.residents {
+        for pod in site.residents() {
             match rules.disposition(pod) {
                 Disposition::Ignore => continue,
                 Disposition::Await => {}

@@ -1,7 +1,6 @@
 //! Packing pods onto new nodes of one group, largest first.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -20,7 +19,7 @@ pub(super) struct Batch<'a> {
     pub(super) promised: Option<Name>,
 }
 
-pub(super) fn batches<'a>(pods: Vec<&'a Pod>, promises: &BTreeMap<Name, Name>) -> Vec<Batch<'a>> {
+pub(super) fn batches<'a>(pods: Vec<&'a Pod>, promises: &FxHashMap<Name, Name>) -> Vec<Batch<'a>> {
     let (mut batches, mut places) = (Vec::new(), FxHashMap::default());
     for pod in pods {
         let promised = promises.get(&pod.id);

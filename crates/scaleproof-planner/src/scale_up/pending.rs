@@ -14,7 +14,8 @@ pub(super) fn place_on_existing_nodes<'a>(
     plan: &mut Plan,
 ) -> Vec<&'a Pod> {
     let mut unbound = std::mem::take(&mut cluster.unbound);
-    unbound.sort_by_key(|pod| (pod.nominated_node.is_none(), Reverse(size(pod))));
+    plan.waiting.reserve(unbound.len());
+    unbound.sort_by_cached_key(|pod| (pod.nominated_node.is_none(), Reverse(size(pod))));
     unbound.retain(|pod| match wait_without_scale_up(pass, cluster, pod) {
         Some(wait) => {
             plan.waiting.insert(pod.id.clone(), wait);
@@ -23,11 +24,11 @@ pub(super) fn place_on_existing_nodes<'a>(
         None => true,
     });
     // The pods of a drain in flight have a claim on the room that their removal counted on.
-    for index in 0..cluster.sites.len() {
-        let site = &cluster.sites[index];
-        let displaced: Vec<_> = (site.residents.iter().copied())
-            .filter(|pod| site.leaving && !pod.belongs_to_node())
-            .collect();
+    let leaving: Vec<_> = (0..cluster.sites.len()).filter(|&i| cluster.sites[i].leaving).collect();
+    for index in leaving {
+        let displaced: Vec<_> =
+            cluster.sites[index].residents().filter(|pod| !pod.belongs_to_node()).collect();
+        cluster.lay_out();
         displaced.iter().for_each(|pod| cluster.layout.unbind(index, &pod.tenant));
         for pod in displaced.into_iter().filter(|pod| pod.deletion_due.is_none()) {
             cluster.place(pod);

@@ -1,9 +1,9 @@
 //! Deciding which group's nodes each pending pod waits for.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use scaleproof_fit::{Layout, Misfit, Name};
 
 use super::bins::{Batch, Packed, pack};
@@ -19,7 +19,7 @@ pub(super) struct Search<'s, 'a> {
     /// The existing groups, then those that could be created.
     pub(super) sources: Vec<Source<'a>>,
     /// For each pod that has a node to wait for, that node's group.
-    pub(super) promises: BTreeMap<Name, Name>,
+    pub(super) promises: FxHashMap<Name, Name>,
     pass: Pass<'a>,
     layout: &'s mut Layout<'a>,
     sites: &'s [Site<'a>],
@@ -47,7 +47,7 @@ impl<'s, 'a> Search<'s, 'a> {
             totals.add(&each.unwrap_or_default(), supply.upcoming - supply.starting);
         }
         let (sites, present) = (&cluster.sites[..], cluster.destinations.clone());
-        let (layout, promises) = (&mut cluster.layout, BTreeMap::new());
+        let (layout, promises) = (&mut cluster.layout, FxHashMap::default());
         Self { sources, promises, pass, layout, sites, present, batches, backoffs, totals, plan }
     }
 

@@ -53,8 +53,8 @@ impl Template {
         samples: &mut BTreeMap<Name, Sample>,
     ) -> Option<Self> {
         let recipe = (group.sizing.clone(), group.tags.clone(), group.eks.clone());
-        let healthy = (group.instances.iter())
-            .filter_map(|instance| cluster.site_of(instance))
+        let healthy = cluster
+            .sites_of(group)
             .filter(|site| site.ready && !site.leaving && !site.node.shape.cordoned);
         // A taint that only some nodes have was put there by hand, and new nodes will lack it.
         let lasting = |site: &&Site| {
@@ -86,7 +86,7 @@ impl Template {
 
     fn sampled(pass: Pass<'_>, site: &Site<'_>) -> Self {
         let daemons =
-            site.residents.iter().filter(|pod| pod.belongs_to_node() && pod.deletion_due.is_none());
+            site.residents().filter(|pod| pod.belongs_to_node() && pod.deletion_due.is_none());
         Self {
             node: NodeShape::clone(&site.node.shape),
             attach_limits: pass.snapshot.catalog.attach_limits.get(site.node.name()).cloned(),

@@ -27,7 +27,7 @@ fn removal_criteria_apply_node_by_node() {
     stage.plan(0);
     stage.pod("visitor", "3", "a-2");
     stage.plan(300);
-    stage.snapshot.pods.clear();
+    stage.snapshot.pods = Default::default();
     assert_yaml_snapshot!(stage.plan(RIPE));
 }
 

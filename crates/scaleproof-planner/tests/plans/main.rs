@@ -4,4 +4,5 @@
 mod founding;
 mod growth;
 mod removal;
+mod shortcuts;
 mod stage;

@@ -39,7 +39,7 @@ fn two_nodes_count_on_neither_the_same_room_nor_the_same_budget() {
     (0..3).for_each(|n| stage.pod(&format!("p{n}"), "2", &format!("a-{n}")));
     assert_eq!(stage.plan(0).unneeded.ordinary, 1);
 
-    stage.snapshot.pods.clear();
+    stage.snapshot.pods = Default::default();
     (0..3).for_each(|n| stage.pod(&format!("p{n}"), "1", &format!("a-{n}")));
     assert_eq!(stage.plan(0).unneeded.ordinary, 2);
     let budget = json!({

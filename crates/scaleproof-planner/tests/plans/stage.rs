@@ -104,7 +104,7 @@ impl Stage {
             Group { name: name.into(), min, max, desired: nodes, sizing, ..Group::default() };
         for node in (0..nodes).map(|index| format!("{name}-{index}")) {
             let object = json!({
-                "metadata": {"name": node},
+                "metadata": {"name": node, "labels": {"kubernetes.io/hostname": node, "zone": name}},
                 "spec": {"providerID": format!("aws:///z/i-{node}")},
                 "status": {
                     "capacity": {"cpu": "4", "memory": "16Gi", "pods": "110"},
@@ -151,9 +151,8 @@ impl Stage {
                 json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]);
         }
         edit(&mut object);
-        self.snapshot
-            .pods
-            .push(Arc::new(Pod::new(&from_value(object).unwrap(), &mut self.interner)));
+        let pod = Pod::new(&from_value(object).unwrap(), &mut self.interner);
+        Arc::make_mut(&mut self.snapshot.pods).put(pod);
     }
 
     pub fn deleting(&mut self, instance: &str, drains: bool) {

@@ -65,6 +65,8 @@ pub(crate) struct Group {
     desired: usize,
     /// Oldest first.
     instances: Vec<InstanceFact>,
+    /// Each one's place in `instances`, by id.
+    places: BTreeMap<String, usize>,
     /// Newest first.
     activities: VecDeque<Activity>,
 }
@@ -109,6 +111,7 @@ impl Group {
             max,
             desired,
             instances: Vec::new(),
+            places: BTreeMap::new(),
             activities: VecDeque::new(),
         })
     }
@@ -122,7 +125,7 @@ impl Group {
     }
 
     pub fn instance(&self, id: &str) -> Option<&InstanceFact> {
-        self.instances.iter().find(|instance| instance.id == id)
+        self.instances.get(*self.places.get(id)?)
     }
 
     pub fn activities(&self) -> impl Iterator<Item = &Activity> {
@@ -167,6 +170,7 @@ impl Group {
         self.log(at, format!("Launching a new EC2 instance: {id}"), None);
         let instance = InstanceFact { id, group: self.name.clone(), node, state, protected: false };
         self.journal.push(Event::Instance(instance.clone()));
+        self.places.insert(instance.id.clone(), self.instances.len());
         self.instances.push(instance);
     }
 
@@ -185,7 +189,8 @@ impl Group {
     }
 
     pub fn edit_instance(&mut self, id: &str, edit: impl FnOnce(&mut InstanceFact)) {
-        if let Some(instance) = self.instances.iter_mut().find(|instance| instance.id == id) {
+        if let Some(instance) = self.places.get(id).and_then(|&place| self.instances.get_mut(place))
+        {
             edit(instance);
             self.journal.push(Event::Instance(instance.clone()));
         }
@@ -228,7 +233,10 @@ impl Group {
     }
 
     pub fn remove_instance(&mut self, id: &str) {
-        self.instances.retain(|instance| instance.id != id);
+        if let Some(gone) = self.places.remove(id) {
+            self.instances.remove(gone);
+            self.places.values_mut().filter(|place| **place > gone).for_each(|place| *place -= 1);
+        }
         self.journal.push(Event::InstanceGone(id.to_owned()));
     }
 

@@ -108,6 +108,10 @@ impl Cloud {
         Ok(self.groups.entry(group.name.clone()).or_insert(group))
     }
 
+    pub fn group(&self, name: &str) -> Option<&Group> {
+        self.groups.get(name)
+    }
+
     pub fn group_mut(&mut self, name: &str) -> AwsResult<&mut Group> {
         self.unsynced = self.emulated;
         let unknown = || AwsError::validation(format!("AutoScalingGroup name not found - {name}"));

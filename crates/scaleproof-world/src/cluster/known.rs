@@ -15,7 +15,8 @@ use serde_json::Value;
 use super::facts::{node_fact, pod_fact};
 use super::kinds;
 use super::manifests::NOT_READY_TAINT;
-use super::store::{Change, Key, Object};
+use super::object::Object;
+use super::store::{Change, Key};
 use crate::trace::{BudgetFact, Event, PodFact, PodPhase};
 
 /// Pods below this priority may be left to die with their node, by Cluster Autoscaler's convention.

@@ -3,10 +3,11 @@
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::error::{ApiError, ApiResult};
 use super::kinds::Kind;
+use super::object::Object;
 use super::request::Request;
 use super::store::{Key, Store};
 
@@ -27,7 +28,7 @@ impl Resume {
     }
 }
 
-pub(crate) fn list(store: &Store, kind: &Kind, request: &Request) -> ApiResult<Value> {
+pub(crate) fn list(store: &Store, kind: &Kind, request: &Request) -> ApiResult<Object> {
     let filter = request.filter(kind)?;
     let Resume { version, first } = match request.parameter("continue") {
         "" => Resume { version: store.version(), first: Key::global("") },
@@ -38,18 +39,15 @@ pub(crate) fn list(store: &Store, kind: &Kind, request: &Request) -> ApiResult<V
     let limit = request.number("limit")?.and_then(|limit| usize::try_from(limit).ok());
     let limit = limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
 
-    let objects = store.objects_at(kind, version)?;
     let mut matching =
-        objects.range::<&Key, _>(&first..).filter(|(_, object)| filter.matches(object));
-    let items: Vec<_> = matching.by_ref().take(limit).map(|(_, object)| *object).collect();
+        store.objects_at(kind, version, &first)?.filter(|(_, object)| filter.admits(object));
+    let items: Vec<_> = matching.by_ref().take(limit).map(|(_, object)| object.text()).collect();
     let mut metadata = json!({"resourceVersion": version.to_string()});
     if let Some((key, _)) = matching.next() {
-        metadata["continue"] = Resume { version, first: (*key).clone() }.encode().into();
+        metadata["continue"] = Resume { version, first: key.clone() }.encode().into();
     }
-    Ok(json!({
-        "kind": format!("{}List", kind.name),
-        "apiVersion": kind.api_version,
-        "metadata": metadata,
-        "items": items,
-    }))
+    let (Kind { name, api_version, .. }, items) = (kind, items.join(","));
+    Ok(Object::from_text(format!(
+        r#"{{"kind":"{name}List","apiVersion":"{api_version}","metadata":{metadata},"items":[{items}]}}"#
+    )))
 }

@@ -8,6 +8,7 @@ pub(crate) mod kinds;
 mod known;
 mod list;
 pub(crate) mod manifests;
+mod object;
 mod outbox;
 pub(crate) mod patch;
 mod remote;
@@ -23,11 +24,12 @@ use serde_json::{Value, json};
 pub(crate) use self::error::{ApiError, ApiResult};
 use self::known::Known;
 pub(crate) use self::known::Sighting;
+use self::object::Object;
 pub use self::remote::ApiServer;
 pub(crate) use self::remote::{Forwarded, Remote};
 pub(crate) use self::request::Request;
 pub(crate) use self::store::Key;
-use self::store::{Object, Store};
+pub(crate) use self::store::Store;
 pub(crate) use self::watch::Watch;
 pub(crate) use self::write::Part;
 use crate::Clock;
@@ -88,7 +90,7 @@ impl Cluster {
         let subresource = target.subresource.as_deref();
         let part = if subresource.is_some() { Part::Status } else { Part::AllButStatus };
         Ok(match (request.verb, target.key(), subresource) {
-            (Verb::List, None, None) => ok(list::list(&self.store, kind, request)?.into()),
+            (Verb::List, None, None) => ok(list::list(&self.store, kind, request)?),
             (Verb::Watch, None, None) => {
                 Answer::Watch(Watch::open(&mut self.store, kind, request)?)
             }

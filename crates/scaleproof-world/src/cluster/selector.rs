@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::error::{ApiError, ApiResult};
 use super::kinds::{self, Kind};
+use super::object::Object;
 
 /// Which objects a list or watch is about.
 #[derive(Debug, Default)]
@@ -43,7 +44,11 @@ impl Filter {
         Ok(Self { terms: terms.collect::<ApiResult<_>>()? })
     }
 
-    pub fn matches(&self, object: &Value) -> bool {
+    pub fn admits(&self, object: &Object) -> bool {
+        self.terms.is_empty() || self.matches(&object.glance())
+    }
+
+    fn matches(&self, object: &Value) -> bool {
         self.terms.iter().all(|term| {
             let value = match object.pointer(&term.pointer) {
                 Some(Value::Bool(flag)) => Some(if *flag { "true" } else { "false" }),

@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 
 use super::error::{ApiError, ApiResult};
 use super::kinds::Kind;
+use super::object::{Object, json_text};
 
 /// Changes kept for each kind. A watch that falls further behind expires, as on a real server.
 const HISTORY: usize = 20_000;
@@ -44,8 +45,6 @@ impl fmt::Display for Key {
         }
     }
 }
-
-pub(crate) type Object = Arc<Value>;
 
 /// One write. A creation has no `before`, and a deletion no `after`.
 #[derive(Clone, Debug)]
@@ -92,7 +91,7 @@ impl Store {
             return stored.clone();
         }
         object["metadata"]["resourceVersion"] = (self.version + 1).to_string().into();
-        let object = Arc::new(object);
+        let object = Object::from(object);
         self.write(kind, key, Some(object.clone()));
         object
     }
@@ -114,6 +113,35 @@ impl Store {
 
     /// Stores an object as it stands, or its deletion.
     pub fn write(&mut self, kind: &'static Kind, key: &Key, after: Option<Object>) {
+        let change = self.shelve(kind, key, after, HISTORY);
+        self.journal.push(change);
+    }
+
+    /// Stores an object, or its deletion, for clients alone: the controllers and the trace never
+    /// hear of it. A watch does not expire for any number of these.
+    pub fn write_inert(&mut self, kind: &'static Kind, key: &Key, object: Option<&mut Value>) {
+        let text = object.map(|object| {
+            object["metadata"]["resourceVersion"] = (self.version + 1).to_string().into();
+            Object::from_text(json_text(object))
+        });
+        self.shelve(kind, key, text, usize::MAX);
+    }
+
+    /// Drops the history, which no client may still need.
+    pub fn compact(&mut self) {
+        for shelf in self.shelves.values_mut() {
+            shelf.forgotten = shelf.history.back().map_or(shelf.forgotten, |last| last.version);
+            shelf.history = VecDeque::new();
+        }
+    }
+
+    fn shelve(
+        &mut self,
+        kind: &'static Kind,
+        key: &Key,
+        after: Option<Object>,
+        kept: usize,
+    ) -> Change {
         self.version += 1;
         let shelf = self.shelves.entry(kind).or_default();
         let before = match &after {
@@ -121,14 +149,14 @@ impl Store {
             None => shelf.objects.remove(key),
         };
         let change = Change { kind, key: key.clone(), version: self.version, before, after };
-        if shelf.history.len() == HISTORY
+        if shelf.history.len() >= kept
             && let Some(oldest) = shelf.history.pop_front()
         {
             shelf.forgotten = oldest.version;
         }
         shelf.history.push_back(change.clone());
         shelf.changed.notify_waiters();
-        self.journal.push(change);
+        change
     }
 
     /// The changes to a kind after `version`, oldest first.
@@ -146,17 +174,34 @@ impl Store {
         }))
     }
 
-    /// A kind's objects as they were at `version`, so that all pages of a list agree.
-    pub fn objects_at(&self, kind: &Kind, version: u64) -> ApiResult<BTreeMap<&Key, &Object>> {
-        let mut objects: BTreeMap<_, _> =
-            self.shelves.get(kind).into_iter().flat_map(|shelf| &shelf.objects).collect();
-        for change in self.changes_since(kind, version)?.rev() {
-            match &change.before {
-                Some(object) => objects.insert(&change.key, object),
-                None => objects.remove(&change.key),
-            };
-        }
-        Ok(objects)
+    /// A kind's objects from `first` on, as they were at `version`, so that all pages of a list agree.
+    pub fn objects_at<'a>(
+        &'a self,
+        kind: &Kind,
+        version: u64,
+        first: &'a Key,
+    ) -> ApiResult<impl Iterator<Item = (&'a Key, &'a Object)>> {
+        let since = self.changes_since(kind, version)?.rev().filter(|change| change.key >= *first);
+        let mut earlier = BTreeMap::new();
+        since.for_each(|change| _ = earlier.insert(&change.key, change.before.as_ref()));
+        let mut earlier = earlier.into_iter().peekable();
+        let mut present = self
+            .shelves
+            .get(kind)
+            .into_iter()
+            .flat_map(move |shelf| shelf.objects.range(first..))
+            .peekable();
+        let merged = std::iter::from_fn(move || {
+            let next = present.peek().map(|(key, _)| *key);
+            match earlier.next_if(|(key, _)| next.is_none_or(|next| *key <= next)) {
+                Some(restored) => {
+                    present.next_if(|(key, _)| *key == restored.0);
+                    Some(restored)
+                }
+                None => present.next().map(|(key, object)| (key, Some(object))),
+            }
+        });
+        Ok(merged.filter_map(|(key, object)| Some((key, object?))))
     }
 
     /// Notified on each change to a kind.

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, stream};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::Notify;
 
 use super::error::ApiResult;
 use super::kinds::Kind;
+use super::object::Object;
 use super::request::Request;
 use super::selector::Filter;
-use super::store::{Change, Store};
+use super::store::{Change, Key, Store};
 use crate::World;
 
 /// How long a watch lasts if its client does not say.
@@ -46,8 +47,8 @@ impl Watch {
             timeout: timeout.map_or(DEFAULT_TIMEOUT, Duration::from_secs),
         };
         if streams_list || (from.is_none() && request.parameter("sendInitialEvents").is_empty()) {
-            for object in store.objects_at(kind, watch.cursor)?.into_values() {
-                if watch.filter.matches(object) {
+            for (_, object) in store.objects_at(kind, watch.cursor, &Key::global(""))? {
+                if watch.filter.admits(object) {
                     watch.queue("ADDED", object);
                 }
             }
@@ -60,7 +61,7 @@ impl Watch {
             });
             let bookmark =
                 json!({"kind": kind.name, "apiVersion": kind.api_version, "metadata": metadata});
-            watch.queue("BOOKMARK", &bookmark);
+            watch.queue("BOOKMARK", &bookmark.into());
         }
         Ok(watch)
     }
@@ -88,7 +89,7 @@ impl Watch {
         match store.changes_since(self.kind, self.cursor) {
             Ok(changes) => changes.for_each(|change| self.queue_change(change)),
             Err(expired) => {
-                self.queue("ERROR", &expired.to_status());
+                self.queue("ERROR", &expired.to_status().into());
                 self.expired = true;
             }
         }
@@ -98,20 +99,20 @@ impl Watch {
     /// An object that enters or leaves the filter is added or deleted, as far as this watch knows.
     fn queue_change(&mut self, change: &Change) {
         let [before, after] = [&change.before, &change.after]
-            .map(|object| object.as_ref().filter(|object| self.filter.matches(object)));
+            .map(|object| object.as_ref().filter(|object| self.filter.admits(object)));
         match (before, after) {
             (None, Some(object)) => self.queue("ADDED", object),
             (Some(_), Some(object)) => self.queue("MODIFIED", object),
             (Some(object), None) => {
-                let mut last = Value::clone(object);
+                let mut last = object.glance().into_owned();
                 last["metadata"]["resourceVersion"] = change.version.to_string().into();
-                self.queue("DELETED", &last);
+                self.queue("DELETED", &last.into());
             }
             (None, None) => {}
         }
     }
 
-    fn queue(&mut self, event: &str, object: &Value) {
-        self.unsent += &format!("{{\"type\":\"{event}\",\"object\":{object}}}\n");
+    fn queue(&mut self, event: &str, object: &Object) {
+        self.unsent.extend([r#"{"type":""#, event, r#"","object":"#, object.text(), "}\n"]);
     }
 }

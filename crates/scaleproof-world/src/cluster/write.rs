@@ -15,7 +15,8 @@ use super::Cluster;
 use super::error::{ApiError, ApiResult};
 use super::kinds::{self, Kind};
 use super::manifests::backdate;
-use super::store::{Key, Object};
+use super::object::Object;
+use super::store::Key;
 use crate::clock::kubernetes_time;
 
 const DEFAULT_GRACE_SECONDS: u64 = 30;

@@ -105,7 +105,7 @@ impl Asked {
             (Self::Kubernetes(request), None) => {
                 match world.change(Some(seq), |state| state.cluster.serve(request)) {
                     Ok(Answer::Json(status, object)) => {
-                        let text = object.to_string();
+                        let text = object.text().to_owned();
                         world.take_notice(request, &text, seq);
                         Outcome { response: response(status, JSON, text), error: None }
                     }

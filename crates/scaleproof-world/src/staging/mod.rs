@@ -4,6 +4,7 @@
 //! embedded world that is at once.
 
 mod groups;
+mod inert;
 mod nodes;
 mod objects;
 mod replica_sets;
@@ -12,6 +13,7 @@ mod workloads;
 use std::time::Duration;
 
 pub use self::groups::{GroupSpec, Source};
+pub use self::inert::Inert;
 pub use self::nodes::NodeTrouble;
 pub use self::objects::{Manifest, PodPatch};
 pub use self::workloads::{Owner, Stopping, WorkloadSpec};

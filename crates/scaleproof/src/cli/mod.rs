@@ -1,5 +1,7 @@
 //! The `scaleproof` command.
 
+#[cfg(target_os = "linux")]
+mod bench;
 mod list;
 mod merge;
 mod outcome;
@@ -32,6 +34,10 @@ enum Command {
         after_help = "Exit status: 0 if all passed or were skipped, 1 if any failed, 2 if the run proves nothing or any was inconclusive."
     )]
     Run(Box<run::Run>),
+    /// Measure a subject's speed and memory on large clusters
+    #[cfg(target_os = "linux")]
+    #[command(after_help = "Exit status: 2 if the subject could not be measured, and else 0.")]
+    Bench(Box<bench::Bench>),
     /// List the regressions and fixes between two runs
     #[command(
         after_help = "Exit status: 1 if there is a regression, 2 if the runs cannot rule one out, and else 0."
@@ -101,6 +107,8 @@ impl Command {
     fn execute(self) -> Result<u8, SetupError> {
         let text = match self {
             Self::Run(run) => return run.execute(),
+            #[cfg(target_os = "linux")]
+            Self::Bench(bench) => return bench.execute(),
             Self::Compare { old, new } => {
                 let comparison = Comparison::new(&RunRecord::load(&old)?, &RunRecord::load(&new)?);
                 outcome::say(&plain(&comparison.to_string()));

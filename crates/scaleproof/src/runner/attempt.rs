@@ -72,7 +72,7 @@ impl Runner {
         slower.filter(|timing| profile.check_relations(timing).is_ok()).unwrap_or(usual)
     }
 
-    pub(super) fn stage(
+    pub(crate) fn stage(
         &self,
         title: &str,
         flags: &Flags,

@@ -60,6 +60,18 @@ impl Stage {
 
     /// Starts the subject, and waits until it is at work.
     pub async fn start(&mut self) -> Outcome {
+        self.start_reading().await?;
+        // A subject that runs but cannot finish a loop in this world is for the steps to judge.
+        self.pass(Duration::ZERO).await
+    }
+
+    /// The id of the subject's process, if it is one.
+    pub fn process_id(&self) -> Option<u32> {
+        self.running.as_ref()?.process_id()
+    }
+
+    /// Starts the subject, and waits only until it has begun to read the cluster.
+    pub async fn start_reading(&mut self) -> Outcome {
         if self.is_running() {
             return Err(Verdict::cannot_stage("the autoscaler is running already"));
         }
@@ -118,8 +130,7 @@ impl Stage {
                 self.starts.again = self.starts.again.max(start_up);
             }
         }
-        // A subject that runs but cannot finish a loop in this world is for the steps to judge.
-        self.pass(Duration::ZERO).await
+        Ok(())
     }
 
     /// In a world with nothing wrong, a missing heartbeat is a mistake in the profile.

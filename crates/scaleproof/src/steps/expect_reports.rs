@@ -1,5 +1,6 @@
 //! Checks on what the subject tells people.
 
+use scaleproof_world::World;
 use serde_json::Value;
 
 use super::Role::Check;
@@ -70,12 +71,10 @@ async fn reported(stage: &mut Stage, (reason, about, wanted): (String, About, St
 
 async fn shows(stage: &mut Stage, (path, wanted): (String, String)) -> Outcome {
     let world = stage.world.clone();
-    let text = || {
-        world.published("kube-system", "cluster-autoscaler-status", "status").unwrap_or_default()
-    };
+    let text = || status_text(&world);
     let is_prose = || text().starts_with(PROSE_STATUS);
-    let done = |_: &Judge| is_prose() || field(&text(), &path).as_ref() == Some(&wanted);
-    let observed = |_: &Judge| match field(&text(), &path) {
+    let done = |_: &Judge| is_prose() || status_field(&text(), &path).as_ref() == Some(&wanted);
+    let observed = |_: &Judge| match status_field(&text(), &path) {
         Some(value) => format!("it showed {value}"),
         None => "it showed nothing there".to_owned(),
     };
@@ -88,8 +87,12 @@ async fn shows(stage: &mut Stage, (path, wanted): (String, String)) -> Outcome {
     }
 }
 
+pub(crate) fn status_text(world: &World) -> String {
+    world.published("kube-system", "cluster-autoscaler-status", "status").unwrap_or_default()
+}
+
 /// In a list, a part of the path picks the entry of that name.
-fn field(status: &str, path: &str) -> Option<String> {
+pub(crate) fn status_field(status: &str, path: &str) -> Option<String> {
     let status: Value = serde_saphyr::from_str(status).ok()?;
     let value = path.split('.').try_fold(&status, |value, part| match value {
         Value::Array(entries) => entries.iter().find(|entry| entry["name"] == part),

@@ -32,6 +32,8 @@ pub use self::arguments::Argument;
 use self::arguments::Arguments;
 pub use self::custom::{Scene, Steps};
 pub(crate) use self::documents::unindented;
+#[cfg(target_os = "linux")]
+pub(crate) use self::expect_reports::{status_field, status_text};
 use crate::stage::Stage;
 use crate::verdict::Outcome;
 

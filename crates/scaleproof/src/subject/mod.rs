@@ -253,6 +253,13 @@ impl fmt::Display for Subject {
 }
 
 impl Running {
+    pub fn process_id(&self) -> Option<u32> {
+        match &self.life {
+            Life::Process(process) => process.id(),
+            _ => None,
+        }
+    }
+
     /// Waits for the subject to stop by itself. Safe to cancel.
     pub async fn exited(&mut self) -> Exit {
         match &mut self.life {

@@ -33,6 +33,10 @@ impl Process {
         Ok(Self { group: ProcessGroup::spawn(command, log.clone())?, _home: home })
     }
 
+    pub(super) fn id(&self) -> Option<u32> {
+        self.group.leader.id()
+    }
+
     pub(super) async fn exited(&mut self) -> Exit {
         match self.group.leader.wait().await {
             Ok(status) => Exit { code: status.code(), how: status.to_string() },
