@@ -17,6 +17,19 @@ test *args:
 upstream binary *args:
     cargo run --release -- run --subject cluster-autoscaler --binary "$@"
 
+# Look for failures in generated worlds; arguments go to `scaleproof explore`
+explore *args:
+    cargo run --release -- explore "$@"
+
+# Measure the reference on large clusters; arguments go to `scaleproof bench`
+bench *args:
+    cargo build --release
+    target/release/scaleproof bench "$@"
+
+# Fuzz our own parsers
+fuzz seconds="60":
+    ci/fuzz.sh "$1"
+
 # Install the programs for --cluster local and --cluster kind in .tools/bin
 install-backends:
     . ci/tools.sh && install_backends

@@ -33,3 +33,37 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/set-up
       - run: ci/image.sh
+  bench:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/set-up
+      - run: ci/bench.sh | tee "$GITHUB_STEP_SUMMARY"
+        shell: bash
+  explore:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/set-up
+      - run: cargo run --release -- explore --seed "$GITHUB_RUN_ID" --worlds 100000 --for 2h
+      - run: SCALEPROOF_TEST_SEEDS=5 cargo test --release --test judgement exploring
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: explore
+          path: scaleproof-out
+          if-no-files-found: ignore
+  fuzz:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/set-up
+      - run: ci/fuzz.sh 1800
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: fuzz
+          path: target/fuzz/found

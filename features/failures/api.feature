@@ -93,3 +93,26 @@ Feature: Cloud calls that fail
     And the scan interval passes
     And the gate releases the increase call
     Then the cluster grows to 2 nodes
+
+  @API-10 @core
+  Scenario: A pod that arrives as the watches break still gets a node
+    Given the groups:
+      | name    | nodes | busy |
+      | general | 1     | 1    |
+    When the autoscaler starts
+    And the watches fall behind
+    And the workload "web" asks for 1 pod of 3 cpu
+    And the API server drops its watches
+    And the scan interval passes
+    And the watches catch up
+    Then the pods of "web" run
+
+  @API-11 @placeholders
+  Scenario: Once the faults are over, a group comes to rest
+    Given the groups:
+      | name  | desired | nodes | busy | launches |
+      | short | 4       | 3     | 1    | fail     |
+    When the autoscaler starts
+    And the API server drops its watches
+    Then the capacity that group "short" cannot get is given up
+    And the idle nodes of group "short" go

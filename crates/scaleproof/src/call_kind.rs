@@ -26,6 +26,14 @@ pub(crate) enum CallKind {
 }
 
 impl CallKind {
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::DescribeGroups | Self::DescribeActivities)
+    }
+
+    pub fn is_kubernetes(self) -> bool {
+        matches!(self, Self::Mark | Self::Evict)
+    }
+
     /// Whether a call is of this kind, in the state that it finds.
     pub fn matches(self, call: &Call, ledger: &Ledger) -> bool {
         let call = match (self, call) {

@@ -133,6 +133,14 @@ impl RunOptions {
         Self { subject, binary, image, ..self.clone() }
     }
 
+    /// A shell command that runs the scenarios that `selection` chooses, with these options.
+    pub(crate) fn command_to_run(&self, selection: impl IntoIterator<Item = String>) -> String {
+        let program = std::env::args_os().next().unwrap_or_default().display().to_string();
+        let words = [program, "run".to_owned()].into_iter().chain(selection);
+        let words: Vec<_> = words.chain(self.as_args()).collect();
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+    }
+
     /// The arguments that would choose this subject, these backends and this seed again.
     pub(crate) fn as_args(&self) -> Vec<String> {
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());

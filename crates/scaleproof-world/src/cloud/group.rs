@@ -11,7 +11,8 @@ use crate::trace::{Event, GroupFact, InstanceFact, InstanceState, Seq};
 const ACTIVITIES_KEPT: usize = 200;
 
 /// What happens when a group needs another instance.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Launches {
     /// It gets one.
     Succeed,

@@ -6,6 +6,7 @@ mod hosts;
 mod listener;
 mod notices;
 mod rules;
+mod watches;
 mod wire;
 
 use std::sync::Arc;
@@ -21,9 +22,10 @@ pub use self::credentials::{Credentials, CredentialsError, SECRET_WITHHELD};
 pub use self::hosts::{DOCKER_DESKTOP_HOST, LOOPBACK};
 pub use self::listener::Listeners;
 pub use self::rules::{Effect, Rule, Times};
+pub use self::watches::Watches;
 pub use self::wire::Body;
 use self::wire::{Asked, Outcome};
-use crate::trace::{Call, Event, Interference, Ledger, Seq};
+use crate::trace::{Call, Event, Interference, Ledger, Seq, Verb};
 use crate::{BackendError, World};
 
 /// Which API a request is for.
@@ -46,6 +48,7 @@ pub struct Gate {
     world: World,
     secret: Arc<str>,
     rules: Arc<Mutex<Vec<Rule>>>,
+    watches: Arc<Watches>,
     allowance: Arc<Mutex<Allowance>>,
     calls: TaskTracker,
     closed: CancellationToken,
@@ -58,6 +61,7 @@ impl Gate {
             world,
             secret: secret.into(),
             rules: Arc::default(),
+            watches: Arc::default(),
             allowance: Arc::default(),
             calls: TaskTracker::new(),
             closed: CancellationToken::new(),
@@ -76,8 +80,14 @@ impl Gate {
         rule
     }
 
-    /// Lifts every rule, letting go of the calls that they hold.
+    /// The watches that go through it.
+    pub fn watches(&self) -> &Watches {
+        &self.watches
+    }
+
+    /// Lifts every rule, letting go of the calls and events that are held.
     pub fn lift_rules(&self) {
+        self.watches.set_behind(false);
         self.rules.lock().drain(..).for_each(|rule| rule.lift());
     }
 
@@ -162,7 +172,8 @@ impl Gate {
             _ => {}
         }
         self.note(seq, Event::Reply { status: response.status().as_u16(), error });
-        Ok(response)
+        let is_watch = matches!(&call, Call::Kubernetes(call) if call.verb == Verb::Watch);
+        Ok(response.map(|body| if is_watch { self.watches.carry(body) } else { body }))
     }
 
     async fn serve(&self, asked: &Asked, seq: Seq) -> Result<Outcome, ReplyLost> {

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod bench;
+mod explore;
 mod list;
 mod merge;
 mod outcome;
@@ -34,6 +35,11 @@ enum Command {
         after_help = "Exit status: 0 if all passed or were skipped, 1 if any failed, 2 if the run proves nothing or any was inconclusive."
     )]
     Run(Box<run::Run>),
+    /// Look for failures in generated worlds, and write each as a feature file
+    #[command(
+        after_help = "Exit status: 1 if a failure was confirmed, 2 if one was not or half of the worlds proved nothing, and else 0."
+    )]
+    Explore(Box<explore::Explore>),
     /// Measure a subject's speed and memory on large clusters
     #[cfg(target_os = "linux")]
     #[command(after_help = "Exit status: 2 if the subject could not be measured, and else 0.")]
@@ -107,6 +113,7 @@ impl Command {
     fn execute(self) -> Result<u8, SetupError> {
         let text = match self {
             Self::Run(run) => return run.execute(),
+            Self::Explore(explore) => return explore.execute(),
             #[cfg(target_os = "linux")]
             Self::Bench(bench) => return bench.execute(),
             Self::Compare { old, new } => {

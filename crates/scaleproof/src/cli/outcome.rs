@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::FalseyValueParser;
 use console::Style;
 
-use crate::report::{Comparison, Folder, RunRecord};
+use crate::report::{Comparison, Folder, RunRecord, ScenarioRecord};
 use crate::source::plain;
 use crate::verdict::{Tally, Word};
 use crate::{SourceError, Verdicts};
@@ -39,8 +39,8 @@ impl Expectation {
     }
 }
 
-/// Shows each problem in full, new ones last, and then the totals. Returns the exit code.
-pub(super) fn conclude(record: &RunRecord, standard: &Standard, folder: &Folder) -> u8 {
+/// Shows each problem in full, new ones last, and returns them.
+pub(super) fn show_problems(record: &RunRecord) -> Vec<&ScenarioRecord> {
     let mut problems: Vec<_> = record.scenarios.iter().filter(|each| each.is_problem()).collect();
     problems.sort_by_key(|scenario| scenario.known.is_none());
     for scenario in &problems {
@@ -48,6 +48,12 @@ pub(super) fn conclude(record: &RunRecord, standard: &Standard, folder: &Folder)
         let details = plain(&format!("{}\n{}", scenario.title(), scenario.explanation()));
         say(&format!("\n{label} {}", details.replace('\n', "\n  ")));
     }
+    problems
+}
+
+/// Shows the problems and then the totals. Returns the exit code.
+pub(super) fn conclude(record: &RunRecord, standard: &Standard, folder: &Folder) -> u8 {
+    let problems = show_problems(record);
     let totals = record.totals;
     let known = problems.iter().filter(|scenario| scenario.known.is_some()).count();
     if known > 0 || problems.iter().any(|scenario| scenario.new) {

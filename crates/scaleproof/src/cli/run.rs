@@ -96,23 +96,25 @@ impl Run {
     }
 
     fn rerun(&self, build: &Build, scenario: &Scenario) -> String {
-        let program = std::env::args_os().next().unwrap_or_default().display().to_string();
         let file = (!self.selection.features.is_empty()).then(|| scenario.file.clone());
         let only = ["--name".to_owned(), format!("^{} ", scenario.id().replace('.', "[.]"))];
-        let words = [program, "run".to_owned()].into_iter().chain(file).chain(only);
-        let words: Vec<_> = words.chain(build.options.as_args()).collect();
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+        build.options.command_to_run(file.into_iter().chain(only))
     }
 }
 
 impl Build {
     fn tried(runner: Runner, options: RunOptions) -> Result<Self, SetupError> {
-        let tried = runner.preflight();
-        if runner.is_interrupted() {
-            return Err(SetupError::Interrupted);
-        }
-        tried.map(|()| Self { runner, options }).map_err(SetupError::Preflight)
+        Ok(Self { runner: tried(runner)?, options })
     }
+}
+
+/// The runner, if its subject gets to work.
+pub(super) fn tried(runner: Runner) -> Result<Runner, SetupError> {
+    let tried = runner.preflight();
+    if runner.is_interrupted() {
+        return Err(SetupError::Interrupted);
+    }
+    tried.map(|()| runner).map_err(SetupError::Preflight)
 }
 
 fn check_ended_well(record: &RunRecord, saved: io::Result<()>) -> Result<(), SetupError> {

@@ -201,7 +201,7 @@ impl Runner {
         NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN)
     }
 
-    fn report(&self, title: &str, verdict: Verdict) -> Report {
+    pub(crate) fn report(&self, title: &str, verdict: Verdict) -> Report {
         let subject = self.subject.name().to_owned();
         let header = Header {
             version: trace::FORMAT_VERSION,

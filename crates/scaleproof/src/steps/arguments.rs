@@ -105,12 +105,7 @@ impl Word for CallKind {
 
 impl Word for Launches {
     fn parse(word: &str) -> Result<Self, String> {
-        match word {
-            "succeed" => Ok(Self::Succeed),
-            "fail" => Ok(Self::Fail),
-            "stall" => Ok(Self::Stall),
-            _ => Err(unknown("fate of launches", word, ["succeed", "fail", "stall"])),
-        }
+        variant("fate of launches", word)
     }
 }
 

@@ -97,6 +97,32 @@ pub(super) fn define(steps: &mut Vocabulary) {
             stage.run_for(stage.timing.timer(Timer::ScanInterval), |_| false).await.map(drop)
         },
     );
+    define_watches(steps);
+}
+
+fn define_watches(steps: &mut Vocabulary) {
+    steps.add(
+        Change,
+        "the API server drops its watches",
+        "Ends every watch that is open.",
+        async |stage, ()| {
+            stage.gate.watches().drop_all();
+            Ok(())
+        },
+    );
+    for (step, meaning, behind) in [
+        (
+            "the watches fall behind",
+            "They stay open and deliver nothing, so caches go stale.",
+            true,
+        ),
+        ("the watches catch up", "They deliver what they held back.", false),
+    ] {
+        steps.add(Change, step, meaning, async move |stage, ()| {
+            stage.gate.watches().set_behind(behind);
+            Ok(())
+        });
+    }
 }
 
 impl Word for Times {

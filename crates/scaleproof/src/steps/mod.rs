@@ -12,6 +12,7 @@ mod expect_groups;
 mod expect_growth;
 mod expect_nodes;
 mod expect_pods;
+mod expect_progress;
 mod expect_removal;
 mod expect_reports;
 mod gate;
@@ -46,7 +47,7 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(Vocabulary::b
 
 type Topic = (&'static str, fn(&mut Vocabulary));
 
-const TOPICS: [Topic; 11] = [
+const TOPICS: [Topic; 12] = [
     ("The autoscaler", autoscaler::define),
     ("Groups and the cloud", cloud::define),
     ("Workloads", workloads::define),
@@ -57,6 +58,7 @@ const TOPICS: [Topic; 11] = [
     ("Checks on removal", expect_removal::define),
     ("Checks on nodes", expect_nodes::define),
     ("Checks on groups", expect_groups::define),
+    ("Checks on progress", expect_progress::define),
     ("Checks on status and events", expect_reports::define),
 ];
 

@@ -6,6 +6,7 @@ mod ci;
 #[path = "../support/desk.rs"]
 mod desk;
 mod flags;
+mod generated;
 mod manuals;
 mod reports;
 mod safety;

@@ -1,15 +1,17 @@
-//! The reference with one defect each. Every founding feature must catch its own.
+//! The reference with one defect each. Every founding feature must catch its own, and so must
+//! an exploration.
 
 use std::collections::BTreeMap;
 
 use clap::Parser;
 use jiff::Timestamp;
-use scaleproof::{Verdict, Wiring};
+use scaleproof::{Interrupt, Runner, Subject, Verdict, Wiring};
 use scaleproof_autoscaler::{Connections, Decide, Inputs, Options, Planner};
 use scaleproof_fit::Name;
 use scaleproof_planner::{Instance, InstanceState, Plan};
 
-use crate::{built_in, runner};
+use crate::exploring::assert_found;
+use crate::{built_in, reference_profile};
 
 /// Reads the deletions in flight after the sizes, instead of before.
 #[derive(Default)]
@@ -89,15 +91,24 @@ impl Decide for PlaceholdersAreReal {
     }
 }
 
-/// Checks that the variant fails exactly these scenarios of a feature, each by a rule that mentions `rule`.
-fn assert_caught<D: Decide + Default + 'static>(feature: &str, expected: &[&str], rule: &str) {
-    let variant = runner(async |Wiring { argv, kube, aws, started_at }| {
+fn variant<D: Decide + Default + 'static>(seed: u64) -> Runner {
+    let program = async |Wiring { argv, kube, aws, started_at }| {
         let connections = Connections { kube, aws, started_at };
         let Err(error) =
             scaleproof_autoscaler::run_with(Options::parse_from(argv), connections, D::default())
                 .await;
         error.to_string()
-    });
+    };
+    Runner::new(
+        Subject::in_memory(reference_profile(), program).unwrap(),
+        seed,
+        Interrupt::default(),
+    )
+}
+
+/// Checks that the variant fails exactly these scenarios of a feature, each by a rule that mentions `rule`.
+fn assert_caught<D: Decide + Default + 'static>(feature: &str, expected: &[&str], rule: &str) {
+    let variant = variant::<D>(1);
     let mut failed = Vec::new();
     for scenario in built_in(feature) {
         if let Verdict::Failed(failure) = variant.run(&scenario).verdict {
@@ -146,4 +157,29 @@ fn placeholders_taken_for_real_are_never_given_up() {
         &stuck,
         "desired capacity",
     );
+}
+
+#[test]
+fn exploring_finds_the_late_actuation_status() {
+    assert_found(variant::<LateActuationStatus>, "invariant 2");
+}
+
+#[test]
+fn exploring_finds_the_clock_that_never_resets() {
+    assert_found(variant::<ClockNeverResets>, "once the unneeded time has passed");
+}
+
+#[test]
+fn exploring_finds_the_cooldown_that_keeps_groups() {
+    assert_found(variant::<CooldownKeepsGroups>, "is deleted");
+}
+
+#[test]
+fn exploring_finds_the_cap_that_counts_atomic_groups() {
+    assert_found(variant::<CapCountsAtomicGroups>, "idle nodes");
+}
+
+#[test]
+fn exploring_finds_the_placeholders_taken_for_real() {
+    assert_found(variant::<PlaceholdersAreReal>, "given up|the pods of");
 }

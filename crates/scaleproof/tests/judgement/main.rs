@@ -4,6 +4,7 @@
 
 mod checks;
 mod defects;
+mod exploring;
 mod floods;
 mod foresight;
 mod idle;
