@@ -96,9 +96,6 @@ Feature: Cloud calls that fail
 
   @API-10 @core
   Scenario: A pod that arrives as the watches break still gets a node
-    Given the groups:
-      | name    | nodes | busy |
-      | general | 1     | 1    |
     When the autoscaler starts
     And the watches fall behind
     And the workload "web" asks for 1 pod of 3 cpu

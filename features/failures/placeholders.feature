@@ -153,3 +153,34 @@ Feature: Capacity that the cloud cannot deliver
     And the workload "solver" asks for 1 pod of 12 cpu
     Then the pods of "solver" run
     And node "short-1" is kept
+
+  @PLACE-11
+  Scenario: Instances that have not come do not stand in for the minimum
+    Given the groups:
+      | name  | min | desired | nodes | launches |
+      | short | 1   | 3       | 1     | stall    |
+      | spare | 0   | 1       | 1     |          |
+    When the autoscaler starts
+    Then node "spare-1" is removed
+    And node "short-1" is kept
+
+  # After a failed launch the cloud is slow to look again, and the late instance has time to take the pod.
+  @PLACE-12
+  Scenario Outline: An instance that launches during the decrease is not ended under a new pod, <case>
+    Given the groups:
+      | name  | nodes  | busy   | launches |
+      | short | <real> | <real> | fail     |
+    And the gate will hold one decrease call
+    When the autoscaler starts
+    And the workload "web" asks for 1 pod of 3 cpu
+    And the decrease call arrives, if it ever does
+    And 1 missing instance of group "short" launches
+    And the gate releases the decrease call
+    And 10% of the provision time passes
+    And launches in group "short" succeed
+    Then the pods of "web" run, however late
+
+    Examples:
+      | case              | real |
+      | beside others     | 1    |
+      | as the first node | 0    |

@@ -43,7 +43,7 @@ pub fn feed(input: &[u8]) -> bool {
 fn quantity(text: &str) -> bool {
     let Ok(whole) = parse_quantity(text) else { return false };
     assert_eq!(parse_quantity(&whole.to_string()).ok(), Some(whole));
-    if let Ok(milli @ 0..) = parse_milli(text) {
+    if let Some(milli) = parse_milli(text).ok().filter(|milli| milli.abs() < i64::MAX) {
         assert_eq!(milli.unsigned_abs().div_ceil(1000), whole.unsigned_abs());
     }
     true

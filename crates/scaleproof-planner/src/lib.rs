@@ -77,6 +77,7 @@ pub fn plan_with(
     plan.status = health::assess(pass, &cluster, memory);
     on_phase(Phase::UpdateClusterState);
     scale_up::decide(pass, &mut workshop, &mut cluster, &supply, memory, &mut plan);
+    protection::keep_latecomers(pass, memory, &mut plan);
     on_phase(Phase::ScaleUp);
     scale_down::find_unneeded(pass, &mut cluster, memory, &mut plan);
     on_phase(Phase::FindUnneeded);

@@ -29,6 +29,8 @@ pub struct Memory {
     pub(crate) abandoned_since: BTreeMap<Name, Timestamp>,
     /// For each guarded group, since when no decrease has been in flight.
     pub(crate) guards_quiet_since: BTreeMap<Name, Timestamp>,
+    /// When placeholders were last being given up, in the groups where that call could still land.
+    pub(crate) lowered: BTreeMap<Name, Timestamp>,
 }
 
 impl Memory {

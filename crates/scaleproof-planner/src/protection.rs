@@ -1,9 +1,36 @@
-//! When the scale-in protection that guarded a decrease can be lifted.
+//! What follows a decrease: keeping the instances that it missed, and lifting the protection that
+//! guarded it.
 
 use std::collections::BTreeSet;
 
 use crate::time::after;
-use crate::{Memory, Pass, Plan, ProtectionLift};
+use crate::{GroupOperation, Memory, Pass, Plan, ProtectionLift, ScaleUp};
+
+/// An instance that launched while a decrease was on its way is one too many. The cloud may take
+/// a minute to end it, and by then it has pods, so the group is raised to keep it.
+pub(crate) fn keep_latecomers(pass: Pass<'_>, memory: &mut Memory, plan: &mut Plan) {
+    memory.lowered.retain(|_, at| pass.now < after(*at, pass.settings.lost_call_time()));
+    for group in &pass.snapshot.groups {
+        let (name, keeps) = (&group.name, group.live().min(group.max));
+        let operation = pass.snapshot.actuation.operations.get(name);
+        if operation == Some(&GroupOperation::GiveUp)
+            || plan.give_ups.iter().any(|give_up| give_up.group == *name)
+        {
+            memory.lowered.insert(name.clone(), pass.now);
+        } else if keeps > group.desired
+            && (memory.lowered.contains_key(name) || pass.snapshot.guarded.contains_key(name))
+            && operation.is_none()
+            && !plan.grows(name)
+        {
+            plan.scale_ups.push(ScaleUp {
+                group: name.clone(),
+                from: group.desired,
+                to: keeps,
+                pods: 0,
+            });
+        }
+    }
+}
 
 /// A decrease can land late, and the cloud picks its victims later still, so protection outlasts both.
 pub(crate) fn lift_settled(pass: Pass<'_>, memory: &mut Memory, plan: &mut Plan) {

@@ -118,6 +118,11 @@ impl Timing {
         self.reaction() + self.lag(Lag::Recheck) + self.timer(Timer::DelayAfterMark)
     }
 
+    /// How long a subject may leave a mark alone that a call of an earlier life has set.
+    pub fn stray_mark(&self) -> Duration {
+        self.timer(Timer::ProvisionTime).max(self.lag(Lag::StrayMark))
+    }
+
     /// From the start of a removal to the node being gone.
     pub fn removal_finish(&self) -> Duration {
         let pace = self.pace();

@@ -78,7 +78,8 @@ fn only_recorded_protection_is_lifted_once_the_cloud_has_settled() {
         (vec![], vec![])
     );
     stage.snapshot.groups[0].desired = 1;
-    assert_eq!(stage.plan(300).protection_lifts, []);
+    let plan = stage.plan(300);
+    assert_eq!((plan.protection_lifts, plan.scale_ups[0].to), (vec![], 2));
     stage.snapshot.groups[0].desired = 2;
     assert_eq!(stage.plan(310).protection_lifts[0].instances, ["i-a-1".into()]);
 }

@@ -6,6 +6,7 @@ use scaleproof_world::trace::{Entry, Event, Ledger};
 use strum::IntoEnumIterator;
 
 use super::case::{Act, Case, Fault, Pause};
+use super::fairness::SIZING;
 use super::generate::{Generator, Theme};
 use crate::call_kind::CallKind;
 
@@ -37,8 +38,11 @@ impl Sightings {
 impl Generator<'_> {
     /// The case with faults at one or two of the calls.
     pub fn with_faults(&mut self, case: &Case, sightings: &Sightings) -> Case {
-        // Reads are in every run, and writes are where the harm is.
-        let weighted = |call: &CallKind| vec![*call; if call.is_read() { 1 } else { 3 }];
+        // Reads are in every run, writes are where the harm is, and a decrease is the rarest write.
+        let weighted = |call: &CallKind| match call {
+            CallKind::Decrease => vec![*call; 12],
+            _ => vec![*call; if call.is_read() { 1 } else { 3 }],
+        };
         let calls: Vec<_> = sightings.0.keys().flat_map(weighted).collect();
         let mut targets = Vec::new();
         for _ in 0..self.one_of(&[1, 1, 2]) {
@@ -66,7 +70,7 @@ impl Generator<'_> {
         }
         let mut release = at + lead + 2;
         for _ in 0..self.one_of(&[0, 1, 1, 1, 2]) {
-            let (during, after) = self.meanwhile(&struck, sightings);
+            let (during, after) = self.meanwhile(&struck, call, sightings);
             let acts = [&during[..], &[Act::Release(call)], &after].concat();
             let mut longer = struck.clone();
             longer.acts.remove(release);
@@ -88,11 +92,18 @@ impl Generator<'_> {
     }
 
     /// What happens while a fault is in force, and what has to follow its end.
-    fn meanwhile(&mut self, case: &Case, sightings: &Sightings) -> (Vec<Act>, Vec<Act>) {
+    fn meanwhile(
+        &mut self,
+        case: &Case,
+        call: CallKind,
+        sightings: &Sightings,
+    ) -> (Vec<Act>, Vec<Act>) {
         let short = case.groups.iter().find(|group| case.is_troubled(group));
         let reads: Vec<_> = sightings.0.keys().filter(|call| call.is_read()).collect();
         let during = match (self.rng.usize(0..8), short, self.rng.choice(reads)) {
-            (0..=2, Some(group), _) => vec![Act::Deliver(group.name, self.rng.usize(1..=2))],
+            (chance, Some(group), _) if chance <= if SIZING.contains(&call) { 4 } else { 1 } => {
+                vec![Act::Deliver(group.name, self.rng.usize(1..=2))]
+            }
             // A reply that goes stale while the first call lands, or is overtaken by it.
             (2..=3, _, Some(&call)) => {
                 let order = Act::Order { call, fault: Fault::HoldReply, every: false };

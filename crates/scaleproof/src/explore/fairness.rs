@@ -10,7 +10,7 @@ use crate::call_kind::CallKind;
 
 /// The calls that decide or carry a group's new size. AWS has no conditional write, so what changes
 /// the group while one of them is under way can be undone, at the cost of an instance.
-const SIZING: [CallKind; 5] = [
+pub(super) const SIZING: [CallKind; 5] = [
     CallKind::Increase,
     CallKind::Decrease,
     CallKind::Protect,
@@ -103,7 +103,11 @@ impl Case {
                 before.iter().any(|act| act.app() == Some(app) && makes(act))
                     && !before.contains(&Act::Delete(app))
             }
-            Act::Reclaim(_) | Act::Resize(..) => may_lose_nodes && !faults.on(&SIZING),
+            Act::Reclaim(_) => may_lose_nodes && !faults.on(&SIZING),
+            // A terminate lowers whatever size it finds.
+            Act::Resize(..) => {
+                may_lose_nodes && !faults.on(&SIZING) && !faults.on(&[CallKind::Terminate])
+            }
             Act::Launches(..) => is_ordinary && !faults.on(&SIZING),
             Act::NeverJoins(_) => is_ordinary,
             // The late instance cannot be protected, so the call lands before it can take a pod.

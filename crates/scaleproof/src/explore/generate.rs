@@ -44,7 +44,8 @@ impl Generator<'_> {
         use Theme::*;
         let all = [Pods, Pods, Use, Use, Drains, Capacity, Capacity, Outsiders, Crashes, Watches];
         let themes: Vec<_> = (0..self.rng.usize(1..=3)).map(|_| self.one_of(&all)).collect();
-        let groups = self.groups(themes.contains(&Capacity));
+        let is_short = themes.contains(&Capacity) || self.one_in(5);
+        let groups = self.groups(is_short);
         let mut case = Case { groups, acts: vec![Act::Start], goals: Vec::new() };
         for (policy, values) in SETTINGS {
             let is_passed = self.profile.passes(Variable::Setting(Setting::Policy(policy)));
@@ -66,7 +67,8 @@ impl Generator<'_> {
             self.insert(&mut case, at, &acts);
         }
         // After trouble in one group, the others must still work.
-        if case.groups.iter().any(|group| case.is_troubled(group)) && self.one_in(2) {
+        let is_stuck = case.groups.iter().any(|group| group.nodes < group.min);
+        if is_stuck || (case.groups.iter().any(|its| case.is_troubled(its)) && self.one_in(3)) {
             let deploy = Act::Deploy { app: new_app(&case), pods: 1, cores: LARGE_CORES * 3 / 4 };
             let at = case.acts.len();
             self.insert(
@@ -109,11 +111,14 @@ impl Generator<'_> {
             });
         }
         let plain = groups[0];
-        if with_trouble && self.declares(Some(Capability::Placeholders)) && !self.one_in(4) {
-            let missing = self.rng.usize(0..=3);
+        if with_trouble && self.declares(Some(Capability::Placeholders)) && !self.one_in(8) {
+            let missing = self.one_of(&[0, 1, 1, 2, 2, 3]);
+            // A group that wants more is usually full.
+            let busy = if self.one_in(3) { plain.busy } else { plain.nodes };
             let min = if self.one_in(3) { plain.nodes + missing } else { plain.min };
-            let launches = self.one_of(&[Launches::Fail, Launches::Fail, Launches::Stall]);
-            groups[0] = Group { min, max: plain.max + missing, missing, launches, ..plain };
+            let launches =
+                self.one_of(&[Launches::Fail, Launches::Fail, Launches::Fail, Launches::Stall]);
+            groups[0] = Group { min, max: plain.max + missing, busy, missing, launches, ..plain };
         }
         let empty = Group { min: 0, nodes: 0, busy: 0, ..plain };
         if self.declares(Some(Capability::AtomicGroups)) && self.one_in(4) {

@@ -134,6 +134,8 @@ pub(crate) enum Lag {
     Drain,
     /// After a pod's grace period, before it gives up on the pod.
     StuckPod,
+    /// Before it looks again at a node with a removal mark that it did not set in this life.
+    StrayMark,
 }
 
 /// Something about a group that a subject learns from its tags.

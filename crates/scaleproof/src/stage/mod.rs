@@ -207,7 +207,7 @@ impl Stage {
         };
         // A subject may wait for a call of its own that could still land.
         let settling = self.timing.removal_start()
-            + self.timing.timer(Timer::ProvisionTime)
+            + self.timing.stray_mark()
             + self.timing.timer(Timer::EvictionTime)
             + self.timing.removal_finish();
         if self.running.is_some()

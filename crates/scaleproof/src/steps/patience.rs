@@ -37,6 +37,6 @@ pub(super) fn removal_patience(stage: &Stage) -> Duration {
 /// attempt left behind.
 pub(super) fn completion_patience(stage: &Stage) -> Duration {
     let marked = !stage.judge.history.marked.is_empty();
-    let leftover = marked.then(|| stage.timing.timer(Timer::ProvisionTime));
+    let leftover = marked.then(|| stage.timing.stray_mark());
     removal_patience(stage) + stage.world.slowest_stop() + leftover.unwrap_or_default()
 }
