@@ -97,7 +97,7 @@ mod tests {
     }
 
     #[test]
-    fn each_malformed_seed_is_refused() {
+    fn each_malformed_or_unsupported_seed_is_refused() {
         for line in include_str!("../seeds/refused.txt").lines() {
             assert!(!feed(line.as_bytes()), "{line}");
         }

@@ -81,6 +81,21 @@ impl Generator<'_> {
         case
     }
 
+    /// A world in which nodes only fill and empty, since only there is it known when one may go.
+    pub fn calm_world(&mut self) -> Case {
+        let mut case =
+            Case { groups: self.groups(false), acts: vec![Act::Start], goals: Vec::new() };
+        case.groups.iter_mut().for_each(|group| group.min = 0);
+        for _ in 0..self.rng.usize(2..=LONGEST_SCRIPT) {
+            let pause = self.one_of(&[Pause::Scan, Pause::Part(20)]);
+            let acts = [self.happening(&case, Theme::Use), vec![Act::Wait(pause)]].concat();
+            let at = case.acts.len();
+            self.insert(&mut case, at, &acts);
+        }
+        case.goals = self.goals(&case);
+        case
+    }
+
     /// Adds the acts if the case stays fair, and within what the subject declares.
     pub fn insert(&self, case: &mut Case, at: usize, acts: &[Act]) -> bool {
         let mut longer = case.clone();

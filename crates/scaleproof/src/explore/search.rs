@@ -18,6 +18,7 @@ use crate::{Report, Runner, Verdict};
 
 /// Worlds come in families: one with no fault at the gate, and the rest aimed at its calls.
 const FAMILY: u64 = 4;
+const FAMILIES_TO_A_CALM_ONE: u64 = 8;
 /// One symptom can have several causes, so more than its smallest case is shrunk.
 const KEPT_OF_A_SYMPTOM: usize = 3;
 /// Spreads the seeds, so that those which are neighbours share no world.
@@ -101,7 +102,9 @@ impl<'a> Search<'a> {
         state.aimed.pop_front().or_else(|| {
             let world = state.families * FAMILY;
             state.families += 1;
-            self.is_within_limit(world).then(|| (world, self.generator(world).world()))
+            let is_calm = state.families.is_multiple_of(FAMILIES_TO_A_CALM_ONE);
+            let make = if is_calm { Generator::calm_world } else { Generator::world };
+            self.is_within_limit(world).then(|| (world, make(&mut self.generator(world))))
         })
     }
 

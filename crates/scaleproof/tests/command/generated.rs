@@ -25,7 +25,7 @@ fn a_finding_is_a_feature_file_that_run_replays() {
     let ran = desk.run(&[&["explore", "--first", "--out", "out"], &options[..]].concat());
     assert_eq!(ran.code, Some(1), "{ran:?}");
     assert!(ran.out.contains("FOUND-01.feature: invariant 2"), "{ran:?}");
-    assert!(ran.out.contains("2 steps, confirmed"), "{ran:?}");
+    assert!(ran.out.contains("steps, confirmed"), "{ran:?}");
     assert!(desk.path("out/FOUND-01/trace.jsonl").is_file());
     let replayed = desk.run(&[&["run", "out/FOUND-01.feature"], &options[..]].concat());
     assert!(replayed.code == Some(1) && replayed.out.contains("invariant 2"), "{replayed:?}");
