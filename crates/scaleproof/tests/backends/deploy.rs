@@ -59,7 +59,7 @@ fn the_manifests_apply() {
 
 /// A scale-up by priority, a drain with its events, and placeholders given up under protection.
 fn the_role_is_enough() {
-    let ran = with_role_of("live", "^(PRIO-01|EVT-03|PLACE-05) ");
+    let ran = with_role_of("live", "^(PRIO-03|EVT-03|PLACE-05) ");
     assert!(
         ran.out.ends_with("3 passed, 0 failed, 0 skipped\n") && !ran.out.contains("RBAC"),
         "{ran:#?}"
