@@ -49,7 +49,10 @@ impl Generator<'_> {
         let mut case = Case { groups, acts: vec![Act::Start], goals: Vec::new() };
         for (policy, values) in SETTINGS {
             let is_passed = self.profile.passes(Variable::Setting(Setting::Policy(policy)));
-            if is_passed && self.one_in(8) {
+            // The cap treats atomic groups differently, so the two should meet often.
+            let has_atomic = case.groups.iter().any(|group| group.role == Role::Atomic);
+            let odds = if policy == Policy::UnneededCap && has_atomic { 2 } else { 8 };
+            if is_passed && self.one_in(odds) {
                 case.acts.insert(0, Act::Set(policy, self.one_of(values)));
             }
         }
