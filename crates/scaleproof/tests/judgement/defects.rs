@@ -153,10 +153,12 @@ fn a_cap_that_counts_atomic_groups_starves_those_above_it() {
 fn placeholders_taken_for_real_are_never_given_up() {
     let stuck = ["PLACE-01.1", "PLACE-01.2", "PLACE-01.3", "PLACE-02", "PLACE-05", "PLACE-08"];
     assert_caught::<PlaceholdersAreReal>(
-        "@placeholders and not (@API-08 or @API-11 or @INST-08 or @BACK-07)",
+        "@placeholders and not (@API-08 or @API-11 or @INST-08 or @BACK-07 or @PLACE-11)",
         &stuck,
         "desired capacity",
     );
+    assert_caught::<PlaceholdersAreReal>("@API-11", &["API-11"], "is given up");
+    assert_caught::<PlaceholdersAreReal>("@PLACE-11", &["PLACE-11"], "invariant 2");
 }
 
 #[test]
